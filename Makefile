@@ -1,0 +1,27 @@
+export CGO_ENABLED := 0
+
+GOLANGCI_VERSION := v2.15.0
+TOOLS := $(shell go env GOPATH)/pipe-tools
+GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+COMMANDS := ./bot/cmd/... ./security/sandbox/cmd/... $(wildcard ./plugins/*/cmd/*)
+
+.PHONY: build run test lab lint
+
+build:
+	go build -ldflags '-s -w' -o bin/ $(COMMANDS)
+
+run: build
+	@bin/pipe
+
+test:
+	go test ./...
+
+lab:
+	go test -tags lab -count=1 -timeout 15m ./bot/e2e/lab/...
+
+lint: $(GOLANGCI)
+	go vet -tags lab ./...
+	$(GOLANGCI) run
+
+$(GOLANGCI):
+	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
