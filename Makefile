@@ -5,7 +5,7 @@ TOOLS := $(shell go env GOPATH)/pipe-tools
 GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 COMMANDS := ./bot/cmd/... ./security/sandbox/cmd/... $(wildcard ./plugins/*/cmd/*)
 
-.PHONY: build run test lab lint
+.PHONY: generate build run test lab lint
 
 build:
 	go build -ldflags '-s -w' -o bin/ $(COMMANDS)
@@ -25,3 +25,9 @@ lint: $(GOLANGCI)
 
 $(GOLANGCI):
 	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+# The generated code is committed, so only a change to the protocol needs protoc.
+generate:
+	GOBIN=$(TOOLS)/protoc go install google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12
+	GOBIN=$(TOOLS)/protoc go install google.golang.org/grpc/cmd/protoc-gen-go-grpc@v1.6.2
+	PATH="$(TOOLS)/protoc:$$PATH" protoc --go_out=paths=source_relative:. --go-grpc_out=paths=source_relative:. sdk/wire/plugin.proto
