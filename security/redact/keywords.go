@@ -1,0 +1,131 @@
+package redact
+
+import "strings"
+
+// afterKeyword handles the words that mark a secret only in one setting: HTTP
+// headers, signed URLs, registry logins and SQL. It returns where to look
+// next, or 0.
+func (s *scanner) afterKeyword(start, end int) int {
+	word := s.text[start:end]
+	is := func(keyword string) bool { return len(word) == len(keyword) && strings.EqualFold(word, keyword) }
+	switch before := s.at(start - 1); {
+	case (before == '?' || before == '&') && s.at(end) == '=':
+		if is("key") || is("sig") || is("signature") || is("auth") || is("pwd") || is("X-Amz-Signature") || is("X-Goog-Signature") {
+			return s.assigned(name{label{kind: kindSecret}, start, end}, end+1)
+		}
+	case before == ';' && is("pwd") && s.at(end) == '=':
+		return s.assigned(name{label{kind: kindPassword}, start, end}, end+1)
+	case is("authorization") || is("proxy-authorization") || is("http_authorization"):
+		return s.authorization(end)
+	case is("cookie") || is("set-cookie"):
+		if value, stop := s.headerValue(end); strings.Contains(s.text[value:stop], "=") {
+			return s.hideValue(value, stop, "cookie")
+		} else if value < stop {
+			return stop
+		}
+	case is("bearer") && s.at(end) == ' ':
+		stop := skip(s.text, end+1, isCredential)
+		if token := s.text[end+1 : stop]; len(token) >= 20 || len(token) >= 8 && holds(token, isDigit) {
+			return s.hideValue(end+1, stop, kindToken)
+		}
+	case word == "auth" && before == '"', word == "_auth":
+		value := skip(s.text, end, func(c byte) bool { return oneOf(c, `":= `) })
+		if stop := skip(s.text, value, isBase64); stop-value >= 12 && strings.ContainsAny(s.text[end:value], ":=") {
+			return s.hideValue(value, stop, kindPassword)
+		}
+	case is("identified"):
+		ahead := s.upTo(end, 48)
+		quote := skip(ahead, end, func(c byte) bool { return isToken(c) || c == ' ' })
+		if isQuote(s.at(quote)) && strings.HasSuffix(strings.ToUpper(ahead[end:quote]), " BY ") {
+			return s.quotedValue(quote, kindPassword)
+		}
+	}
+	return 0
+}
+
+func isCredential(c byte) bool { return isBase64(c) || isName(c) || c == '~' }
+
+// headerValue bounds the value of the header whose name ends at i, in raw HTTP,
+// JSON or a quoted argument. It is empty when no header is there.
+func (s *scanner) headerValue(i int) (start, end int) {
+	start = skip(s.text, i, func(c byte) bool { return oneOf(c, "\"'\\:=>[ \t") })
+	if !strings.ContainsAny(s.text[i:start], `:="`) {
+		return i, i
+	}
+	if s.at(start-1) == '[' {
+		if start--; strings.HasPrefix(s.text[start:], markerStart) {
+			return i, i
+		}
+		start++
+	}
+	return start, skip(s.text, start, func(c byte) bool { return inLine(c) && !oneOf(c, `"'\`) })
+}
+
+// authorization hides the credential and keeps the scheme.
+func (s *scanner) authorization(i int) int {
+	start := skip(s.text, i, func(c byte) bool { return oneOf(c, "\"'\\:=>[ \t") })
+	if !strings.ContainsAny(s.text[i:start], `:="`) {
+		return 0
+	}
+	end := skip(s.text, start, isCredential)
+	switch strings.ToLower(s.text[start:end]) {
+	case "bearer", "basic", "token", "bot", "apikey", "api-key", "negotiate", "ntlm", "oauth", "key":
+		value := skip(s.text, end, isBlank)
+		return s.hideValue(value, skip(s.text, value, func(c byte) bool { return isCredential(c) || c == ':' || c == '|' }), kindToken)
+	case "digest", "aws4-hmac-sha256":
+		return s.restOfLine(skip(s.text, end, isBlank), kindToken)
+	}
+	if end-start >= 8 && holds(s.text[start:end], isDigit) {
+		return s.hideValue(start, end, kindToken)
+	}
+	return 0
+}
+
+// passwordOption returns the option by which a program takes a password.
+func passwordOption(program string) string {
+	switch program {
+	case "mysql", "mysqldump", "mysqladmin", "mysqlcheck", "mysqlimport", "mariadb", "mariadb-dump", "mariadb-admin",
+		"sshpass", "mongo", "mongosh", "mongodump", "mongorestore", "login":
+		return "-p"
+	case "redis-cli", "valkey-cli":
+		return "-a"
+	case "ldapsearch", "ldapadd", "ldapmodify":
+		return "-w"
+	case "sqlcmd", "mosquitto_pub", "mosquitto_sub", "ipmitool":
+		return "-P"
+	case "curl":
+		return "-u"
+	}
+	return ""
+}
+
+// clientOption hides the value of the option from start to end if it is the
+// program's password. It returns where to look next, or 0.
+func (s *scanner) clientOption(program string, start, end int) int {
+	option, word := passwordOption(program), s.text[start:end]
+	value := start + len(option)
+	switch {
+	case !isSpace(s.at(start - 1)):
+		return 0
+	case program == "curl" && (word == "--user" || word == "--proxy-user"):
+		value = end + 1
+	case !strings.HasPrefix(word, option):
+		return 0
+	case isBlank(s.at(value)):
+		if strings.HasPrefix(program, "mysql") || strings.HasPrefix(program, "mariadb") {
+			return 0 // it prompts, and the next word is the database
+		}
+		value = skip(s.text, value, isBlank)
+	}
+	if program != "curl" {
+		return s.argument(value, kindPassword)
+	}
+	colon := skip(s.text, value, func(c byte) bool { return inWord(c) && c != ':' })
+	switch {
+	case s.at(colon) != ':':
+		return 0
+	case isQuote(s.at(value)):
+		return s.hideValue(colon+1, s.closingQuote(colon, s.at(value)), kindPassword)
+	}
+	return s.argument(colon+1, kindPassword)
+}

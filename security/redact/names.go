@@ -1,0 +1,146 @@
+package redact
+
+import "strings"
+
+// maxName bounds the work spent on one label; only its end matters.
+const maxName = 96
+
+// label is what a name such as DB_PASSWORD or apiKey says about its value.
+type label struct {
+	// kind is empty for a name that labels no secret.
+	kind string
+	// compound is set for a name of several words, which prose never has.
+	compound bool
+}
+
+// readLabel splits a name into words. One that names a secret makes it a label,
+// unless a later one shows that the value is only about the secret.
+func readLabel(name string) label {
+	name = name[max(0, len(name)-maxName):]
+	var lower [maxName]byte
+	for i := range len(name) {
+		lower[i] = name[i] | 0x20
+	}
+	var found label
+	var previous []byte
+	for i := 0; i < len(name); {
+		end := wordEnd(name, i)
+		if end == i {
+			i++
+			continue
+		}
+		word := lower[i:end]
+		if kind := secretWord(string(previous), string(word)); kind != "" {
+			found.kind = kind
+		} else if found.kind != "" && describesSecret(string(word)) {
+			found.kind = ""
+		}
+		found.compound = previous != nil
+		previous, i = word, end
+	}
+	if found.kind == "" && name == "Pwd" {
+		found.kind = kindPassword
+	}
+	return found
+}
+
+// wordEnd finds the end of a word in snake_case, camelCase or APIKey.
+func wordEnd(name string, start int) int {
+	upper := skip(name, start, isUpper)
+	if upper-start > 1 && upper < len(name) && isLower(name[upper]) {
+		return upper - 1
+	}
+	return skip(name, upper, isLower)
+}
+
+func secretWord(previous, word string) string {
+	switch word {
+	case "pass":
+		switch previous {
+		case "proxy", "fastcgi", "uwsgi", "scgi", "grpc", "memcached", "first", "second", "single", "last":
+			return ""
+		}
+		return kindPassword
+	case "pwd", "pw":
+		if previous == "" {
+			return ""
+		}
+		return kindPassword
+	case "passwd", "passphrase", "passcode", "requirepass", "masterauth", "rootpw", "bindpw",
+		"dbpass", "dbpasswd", "sshpass", "storepass", "keypass":
+		return kindPassword
+	case "apikey", "secretkey", "accesskey", "privatekey", "authkey", "presharedkey", "psk", "credential", "credentials":
+		return kindSecret
+	case "salt":
+		if previous != "" {
+			return kindSecret
+		}
+	case "key":
+		switch previous {
+		case "api", "access", "secret", "private", "auth", "app", "encryption", "signing", "master", "license",
+			"preshared", "shared", "account", "client", "session", "hmac", "jwt", "nonce", "in", "admin", "subscription", "role":
+			return kindSecret
+		}
+	case "nopassword":
+		return ""
+	}
+	switch {
+	case strings.HasSuffix(word, "password"):
+		return kindPassword
+	case strings.HasSuffix(word, "secret"):
+		return kindSecret
+	case strings.HasSuffix(word, "token"):
+		return kindToken
+	}
+	return ""
+}
+
+// describesSecret lists the words that make a name a setting or a file.
+func describesSecret(word string) bool {
+	switch word {
+	case "file", "files", "filename", "path", "dir", "directory", "url", "uri", "endpoint", "host", "port", "name", "names",
+		"id", "ref", "arn", "type", "format", "method", "mode", "provider", "source", "store", "backend", "driver", "helper",
+		"command", "cmd", "program", "stdin", "fd", "env", "var", "header", "field", "prefix", "prompt", "user", "username",
+		"authentication", "auth", "encryption", "algorithm", "policy", "required", "enabled", "enable", "disabled", "check",
+		"length", "len", "size", "min", "max", "count", "limit", "rate", "usage", "total", "bucket", "rounds", "history",
+		"age", "days", "ttl", "timeout", "lifetime", "expiry", "expire", "expires", "expired", "expiration", "interval",
+		"time", "at", "date", "reset", "change", "changed", "rotation", "version", "status", "error", "errors", "through",
+		"service", "socket", "txt", "json", "yaml", "yml", "toml", "conf", "log", "go", "py", "js", "ts", "php", "rb",
+		"sh", "html", "md", "so":
+		return true
+	}
+	return false
+}
+
+// isPlaceholder accepts a value that is a switch, a blank or a reference to the
+// secret. Hiding it would only hide how something is configured.
+func isPlaceholder(value string) bool {
+	if value == "" || strings.HasPrefix(value, markerStart) || all(value, func(c byte) bool { return c == '*' }) {
+		return true
+	}
+	if len(value) <= len("undefined") {
+		switch strings.ToLower(value) {
+		case "yes", "no", "true", "false", "on", "off", "null", "nil", "none", "undefined", "required", "0", "1", "~", "-", "{", "[", "{}", "[]", "%s":
+			return true
+		}
+	}
+	last := value[len(value)-1]
+	switch value[0] {
+	case '$':
+		name := strings.Trim(value[1:], "{}")
+		return strings.HasPrefix(value, "$(") || name != "" && all(name, isToken) &&
+			(last == '}' || !holds(name, isLower) && !isDigit(name[0]))
+	case '{':
+		return strings.HasPrefix(value, "{{")
+	case '<':
+		return last == '>' || value == "<set"
+	case '/':
+		return strings.Count(value, "/") > 1 && !holds(value, isUpper) && all(value, func(c byte) bool { return isName(c) || c == '/' })
+	}
+	for _, lookup := range [...]string{"os.environ", "os.getenv(", "os.Getenv(", "process.env.", "getenv(", "env(", "ENV["} {
+		if strings.HasPrefix(value, lookup) {
+			return true
+		}
+	}
+	return false
+}
