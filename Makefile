@@ -11,7 +11,7 @@ build:
 	go build -ldflags '-s -w' -o bin/ $(COMMANDS)
 
 run: build
-	@bin/pipe
+	@bin/pipe --config $(or $(PIPE_CONFIG),config.toml)
 
 test:
 	go test ./...

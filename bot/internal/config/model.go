@@ -1,0 +1,47 @@
+package config
+
+import (
+	"reflect"
+	"strings"
+)
+
+// Model chooses the language model.
+type Model struct {
+	Provider string `toml:"provider" default:"gemini" oneof:"gemini openai anthropic openrouter groq deepseek mistral xai zai kimi together cerebras fireworks ollama custom none"`
+	// Name is empty for the provider's usual model.
+	Name string `toml:"name"`
+	// APIKey defaults to the variable that KeyVariable names.
+	APIKey  Secret `toml:"api_key"`
+	BaseURL string `toml:"base_url" as:"url"`
+}
+
+// KeyVariable names the variable that holds a provider's key, as in GEMINI_API_KEY.
+func KeyVariable(provider string) string { return strings.ToUpper(provider) + "_API_KEY" }
+
+// Enabled reports whether there is enough to call a model.
+func (m Model) Enabled() bool { return m.Provider != "none" && (m.APIKey != "" || !m.needsKey()) }
+
+func (m Model) needsKey() bool {
+	return m.Provider != "none" && m.Provider != "ollama" && m.Provider != "custom"
+}
+
+func (m *Model) finish(d *decoder) {
+	if !d.written("model.api_key") {
+		// The default follows the provider, so that one's key never goes to another.
+		m.APIKey = d.secret("model.api_key", "${"+KeyVariable(m.Provider)+"}")
+	}
+	if m.Provider == "custom" && m.BaseURL == "" {
+		d.fail("model.provider", `"custom" needs model.base_url, as in "http://localhost:8000/v1"`)
+	}
+	d.explain("model.api_key", "The model", m.needsKey())
+}
+
+// providerKeys returns the keys that a switch of provider could bring into use.
+func (c *Config) providerKeys() []string {
+	field, _ := reflect.TypeFor[Model]().FieldByName("Provider")
+	var keys []string
+	for provider := range strings.FieldsSeq(field.Tag.Get("oneof")) {
+		keys = append(keys, c.Getenv(KeyVariable(provider)))
+	}
+	return keys
+}
