@@ -42,8 +42,9 @@ type Request struct {
 
 	// HostHelper: the action would start the privileged helper container.
 	HostHelper bool
-	// RegistryOnly: nothing changes but Pipe's own memory or registries.
-	RegistryOnly bool
+	// SparesServers: the action reads, or changes only Pipe's own memory or
+	// registries, so observe mode allows it.
+	SparesServers bool
 	// Preapproved: the plan comes from a plugin that holds that grant.
 	Preapproved bool
 
@@ -99,7 +100,7 @@ func Decide(r Request) Decision {
 		return Decision{Ruling: RunRead}
 	case !admin:
 		return Decision{Refuse, "Viewers can only run plain reads. Ask an admin."}
-	case r.Observe && !r.RegistryOnly:
+	case r.Observe && !r.SparesServers:
 		return Decision{Refuse, "Pipe is in observe mode and runs only plain reads. Set security.observe = false to allow more."}
 	case r.Origin == Background:
 		return Decision{Propose, "Background work only reads."}

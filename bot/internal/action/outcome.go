@@ -10,29 +10,29 @@ import (
 type Status string
 
 const (
-	// Done: every step ran and passed its checks. A read is done whatever its exit code.
+	// Done means that every step ran and passed its checks. A read is done whatever its exit code.
 	Done Status = "done"
-	// Failed: a step could not run, exited with an error or failed a check.
+	// Failed means that a step could not run, exited with an error or failed a check.
 	Failed Status = "failed"
-	// Refused: policy does not allow the plan.
+	// Refused means that policy does not allow the plan.
 	Refused Status = "refused"
-	// Proposed: the actor only reads, so the plan is handed back unrun.
+	// Proposed means that the actor only reads, so the plan is handed back unrun.
 	Proposed Status = "proposed"
-	// Previewed: the plan was a dry run.
+	// Previewed means that the plan was a dry run.
 	Previewed Status = "previewed"
-	// Pending: the plan waits for approval.
+	// Pending means that the plan waits for approval.
 	Pending Status = "pending"
-	// Running: the plan was approved and has not finished.
+	// Running means that the plan was approved and has not finished.
 	Running Status = "running"
-	// Denied: an admin said no.
+	// Denied means that an admin said no.
 	Denied Status = "denied"
-	// Cancelled: the person moved on without answering.
+	// Cancelled means that the person moved on without answering.
 	Cancelled Status = "cancelled"
-	// Expired: nobody answered in time.
+	// Expired means that nobody answered in time.
 	Expired Status = "expired"
-	// Stale: what the card showed was no longer true when it was approved.
+	// Stale means that what the card showed was no longer true when it was approved.
 	Stale Status = "stale"
-	// Interrupted: Pipe stopped while the plan ran, and never runs it again.
+	// Interrupted means that Pipe stopped while the plan ran, and never runs it again.
 	Interrupted Status = "interrupted"
 )
 
