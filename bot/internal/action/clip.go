@@ -35,3 +35,12 @@ func offset(text string, n int) int {
 	}
 	return len(text)
 }
+
+// Shorten returns the first width characters of text, ending in an ellipsis
+// if there were more.
+func Shorten(text string, width int) string {
+	if offset(text, width) == len(text) {
+		return text
+	}
+	return text[:offset(text, max(width-1, 0))] + "…"
+}

@@ -63,6 +63,8 @@ type Result struct {
 	// Entry is the journal entry of a change, and Undoable whether it can be reverted.
 	Entry    string `json:"entry,omitempty"`
 	Undoable bool   `json:"undoable,omitempty"`
+	// Receipted is set once the person has been sent a receipt for the step.
+	Receipted bool `json:"receipted,omitempty"`
 
 	// Data answers an Inspect, and Response a Fetch.
 	Data     json.RawMessage `json:"data,omitempty"`
