@@ -1,0 +1,58 @@
+package gate
+
+import (
+	"sync"
+	"time"
+
+	"github.com/pipe-chatops/pipe/bot/internal/action"
+)
+
+const liveInterval = time.Second
+
+// Event is a redacted piece of progress: a note, or the state of a step.
+type Event struct {
+	Note string
+	// Step is the same in all events of one step, and zero for a note.
+	Step    int64
+	Summary string
+	// Output is the step's latest output.
+	Output           string
+	Finished, Failed bool
+}
+
+// follower turns one step's output into events.
+type follower struct {
+	redactor Redactor
+	emit     func(Event)
+
+	mu    sync.Mutex
+	event Event
+	shown time.Time
+}
+
+func (g *Gate) follow(session *Session, s *step) *follower {
+	f := &follower{redactor: g.config.Redactor, emit: session.emit, shown: time.Now()}
+	if s.request.Action.Inspect != nil {
+		f.emit = func(Event) {}
+	}
+	f.event = Event{Step: session.turn.steps.Add(1), Summary: s.name()}
+	f.emit(f.event)
+	return f
+}
+
+func (f *follower) output(soFar string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !f.event.Finished && time.Since(f.shown) >= liveInterval {
+		f.shown, f.event.Output = time.Now(), f.redactor.Text(soFar)
+		f.emit(f.event)
+	}
+}
+
+func (f *follower) finish(result action.Result) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.event.Output, f.event.Finished = result.Output, true
+	f.event.Failed = result.Failure != "" || result.ExitCode != 0
+	f.emit(f.event)
+}
