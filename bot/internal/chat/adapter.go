@@ -116,3 +116,9 @@ type Sender interface {
 	// Flush waits until all that is queued for the address has been delivered.
 	Flush(ctx context.Context, to Address) error
 }
+
+// Paced is an adapter whose platform limits how fast a chat may be written to.
+type Paced interface {
+	// Pace is the interval between messages that the chat can sustain.
+	Pace(to Address) time.Duration
+}
