@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -58,7 +59,25 @@ func (a *Agent) load(ctx context.Context, at place) (*history, error) {
 	if err := json.Unmarshal(content, h); err != nil {
 		return nil, fmt.Errorf("The saved conversation is damaged (%w); start afresh with /new.", err)
 	}
+	if !h.wellFormed() {
+		return nil, errors.New("The saved conversation is damaged; start afresh with /new.")
+	}
 	return h, nil
+}
+
+// wellFormed checks the order of messages that everything else here relies on.
+func (h *history) wellFormed() bool {
+	for _, t := range h.Turns {
+		if len(t.Messages) == 0 || t.Messages[0].Role != llm.User {
+			return false
+		}
+		for i, message := range t.Messages[1:] {
+			if len(message.Results) > len(t.Messages[i].Calls) {
+				return false
+			}
+		}
+	}
+	return len(h.Turns) > 0 || h.Waiting == nil
 }
 
 func (a *Agent) store(ctx context.Context, at place, h *history) {
