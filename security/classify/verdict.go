@@ -75,6 +75,7 @@ const (
 	ReasonPipe      Reason = "pipe"
 	ReasonRemote    Reason = "remote"
 	ReasonProtected Reason = "protected"
+	ReasonRule      Reason = "rule"
 	ReasonUnknown   Reason = "unknown"
 	ReasonDynamic   Reason = "dynamic"
 	ReasonForbidden Reason = "forbidden"

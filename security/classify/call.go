@@ -1,0 +1,178 @@
+package classify
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// rule is what is known about one program.
+type rule struct {
+	judge func(*call)
+	// profile is the confinement in which its reads still tell the truth.
+	profile Profile
+	// feed says what may be handed to it by xargs or find.
+	feed feeding
+}
+
+type feeding uint8
+
+const (
+	// unfed programs can be turned into a change by an argument.
+	unfed feeding = iota
+	// fedNames programs never change anything or show a file's content.
+	fedNames
+	// fedFiles programs never change anything, but show content.
+	fedFiles
+)
+
+// family maps the names of programs, set apart by spaces, to their rule.
+type family map[string]rule
+
+// programs is filled by a function, as the rules of wrappers lead back to it.
+var programs struct {
+	once  sync.Once
+	rules map[string]rule
+}
+
+func ruleFor(name string) (rule, bool) {
+	programs.once.Do(func() {
+		programs.rules = map[string]rule{}
+		for _, f := range families() {
+			for names, r := range f {
+				for name := range strings.FieldsSeq(names) {
+					programs.rules[name] = r
+				}
+			}
+		}
+	})
+	r, ok := programs.rules[name]
+	if !ok {
+		// mkfs.ext4, python3.12 and php-fpm8.2 follow their plain names.
+		stem, _, _ := strings.Cut(name, ".")
+		if stem = strings.TrimRight(stem, "0123456789"); listed("mkfs fsck python php php-fpm perl ruby pip lua", stem) {
+			r, ok = programs.rules[stem]
+		}
+	}
+	return r, ok
+}
+
+// call is one program being judged.
+type call struct {
+	*judge
+	name string
+	args []string
+	st   state
+}
+
+const systemPath = "/bin/ /sbin/ /usr/bin/ /usr/sbin/ /usr/local/bin/ /usr/local/sbin/ /snap/bin/"
+
+// program judges one expanded command line.
+func (j *judge) program(argv []string, st state) {
+	j.stdout = j.stdin.derived()
+	if len(argv) == 0 || j.overBudget() && j.depth > 0 {
+		return
+	}
+	if j.depth++; j.depth > maxWrapping {
+		j.forbid("It wraps commands in commands too deeply to judge. Run the inner one directly.")
+		j.depth--
+		return
+	}
+	outer, opaque := j.ranking, j.effects().Opaque
+	j.ranking, j.effects().Opaque = Safe, false
+	c := &call{judge: j, name: path.Base(argv[0]), args: argv[1:], st: st}
+	if len(j.facts.Rules) == 0 || !c.byOperator(argv) {
+		c.byTables(argv[0])
+	}
+	if j.effects().Opaque && j.ranking > Safe {
+		j.touchMentioned(st.dir, c.args)
+	}
+	for _, arg := range c.args {
+		if j.ranking > Safe && strings.Contains(arg, guessed) {
+			j.askWhy(ReasonDynamic, "It changes something by way of a variable that Pipe can only guess.")
+		}
+		j.stdout.marked = j.stdout.marked || strings.Contains(arg, redactionMarker) && !listed("grep egrep fgrep rg", c.name)
+	}
+	j.ranking, j.effects().Opaque = max(outer, j.ranking), opaque || j.effects().Opaque
+	j.depth--
+}
+
+func (c *call) byTables(program string) {
+	dir, _ := path.Split(program)
+	r, known := ruleFor(c.name)
+	switch {
+	case strings.Contains(program, foreignText):
+		c.forbid(runsDownload)
+	case strings.ContainsAny(program, unknown+guessed) || c.globbed[program]:
+		c.dynamic("Which program it starts")
+	case dir == "/etc/init.d/":
+		initScript(c, c.name, c.args)
+		return
+	case dir != "" && !listed(systemPath, dir):
+		c.askOpaque(ReasonCode, "It runs "+shown(program)+", which Pipe cannot judge.")
+	case !known:
+		c.askOpaque(ReasonUnknown, "Pipe has no rule for the program "+shown(program)+".")
+	}
+	if !known {
+		return
+	}
+	c.needs(r.profile)
+	if len(c.args) == 1 && (c.args[0] == "--help" || c.args[0] == "--version") && !listed(ignoresHelp, c.name) {
+		return
+	}
+	r.judge(c)
+	if r.feed == unfed && c.facts.Files == nil && slices.ContainsFunc(c.args, func(arg string) bool { return c.globbed[arg] && strings.IndexAny(arg, "*?[") == 0 }) {
+		c.askWhy(ReasonDynamic, "A pattern could match a file named like an option. Put ./ before it.")
+	}
+}
+
+// ignoresHelp lists the programs that may act even when asked for help.
+const ignoresHelp = "reboot halt poweroff shutdown init telinit killall5 sync echo printf update-grub source . eval exec"
+
+// parse takes the call's arguments apart, and judges the options that the
+// table marks or lacks.
+func (c *call) parse(table string) arguments { return c.parseWords(table, c.args) }
+
+func (c *call) parseWords(table string, words []string) arguments {
+	a := parseArguments(table, words)
+	if len(a.strangers) > 0 && !strings.Contains(table, lenient) {
+		c.askOpaque(ReasonUnknown, "Pipe does not know the option "+shown(a.strangers[0])+" of "+c.name+".")
+	}
+	for _, o := range a.options {
+		switch {
+		case o.asks == ReasonSecret || o.asks == ReasonEgress:
+			c.ask(o.asks)
+		case o.asks != "":
+			c.askOpaque(o.asks, "")
+		}
+		switch {
+		case o.kind == '<':
+			c.read(c.st.dir, o.value)
+		case o.kind == '>' && o.value != "-" && !isStandardStream(o.value):
+			c.write(c.st.dir, o.value, change{content: c.stdout.derived()})
+			c.askWhy(ReasonUnknown, "The option "+o.name+" makes "+c.name+" write a file.")
+		}
+	}
+	return a
+}
+
+func (c *call) readAll(files []string) {
+	for _, file := range files {
+		c.read(c.st.dir, file)
+	}
+}
+
+// unrecognised asks about a use of a known program that no rule covers.
+func (c *call) unrecognised() {
+	c.askOpaque(ReasonUnknown, "Pipe does not recognise this use of "+c.name+" as a read or as routine work.")
+}
+
+// changes asks about a change that effects cannot describe.
+func (c *call) changes(reason Reason) { c.askOpaque(reason, "") }
+
+// routineOpaque accepts routine work that cannot be undone.
+func (c *call) routineOpaque() {
+	c.routine()
+	c.effects().Opaque = true
+}

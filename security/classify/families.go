@@ -1,0 +1,6 @@
+package classify
+
+// families lists every table of rules. A program belongs to exactly one.
+func families() []family {
+	return []family{builtinRules(), wrapperRules(), textRules(), serviceRules()}
+}
