@@ -1,0 +1,32 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"unicode"
+
+	"github.com/pipe-chatops/pipe/bot/internal/action"
+)
+
+// Run returns /run, which sends a typed command through the gate.
+func Run() action.SlashCommand {
+	return action.SlashCommand{
+		Name: "run", Usage: "[@target] COMMAND", Help: "Run a command through the safety checks",
+		Run: func(ctx context.Context, call action.Call) (action.Reply, error) {
+			target, script := splitTarget(call.Text)
+			if script == "" {
+				return action.Reply{}, errors.New("Say what to run, as in /run df -h.")
+			}
+			return call.Do(ctx, action.One(action.Action{Target: target, Command: &action.Command{Script: script}})), nil
+		},
+	}
+}
+
+func splitTarget(text string) (target, script string) {
+	if !strings.HasPrefix(text, "@") || strings.HasPrefix(text, "@ ") {
+		return "", text
+	}
+	end := strings.IndexFunc(text+" ", unicode.IsSpace)
+	return text[1:end], strings.TrimSpace(text[end:])
+}
