@@ -1,0 +1,108 @@
+package router
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/pipe-chatops/pipe/bot/internal/action"
+	"github.com/pipe-chatops/pipe/bot/internal/chat"
+)
+
+const flushLimit = 10 * time.Second
+
+// dispatch queues a message from someone known.
+func (r *Router) dispatch(ctx context.Context, m message) {
+	if err := r.enqueue(ctx, m); err != nil {
+		// A stored message outlives a shutdown and is handled after it.
+		if !errors.Is(err, errShutdown) || m.Event == "" {
+			r.Sender.Post(m.At, chat.Say(err.Error()))
+			r.discard(ctx, m)
+		}
+	}
+}
+
+func (r *Router) enqueue(ctx context.Context, m message) error {
+	id := r.actor(m.At, m.From, m.SentAt).Conversation
+	line, isCommand := parseCommand(m.Text)
+	if isCommand && line.name == "stop" {
+		return r.stop(ctx, id, m)
+	}
+	j := job{drop: func() { r.discard(context.WithoutCancel(ctx), m) }}
+	if m.pressed {
+		j.key = m.Text
+	}
+	if isCommand {
+		// A mistyped command must not cost the person their pending approval.
+		command, known := r.lookup(ctx, line.name)
+		j.immediate = command.Immediate || !known
+	}
+	j.run = func(ctx context.Context, c *conversation) {
+		r.inbound.start(ctx, m)
+		defer r.conclude(ctx, c, m)
+		actor := r.actor(m.At, m.From, m.SentAt)
+		if actor.Role == "" {
+			return
+		}
+		defer r.apologise(m.At)
+		if !j.immediate {
+			if r.answerCard(ctx, c, actor, m) {
+				return
+			}
+			r.settleOpen(ctx, c, "A newer message replaced this request.")
+		}
+		x := r.newExchange(ctx, c, actor)
+		defer x.close(ctx)
+		allowTypedURLs(x.session, m)
+		if isCommand {
+			x.command(ctx, line, nil)
+		} else {
+			x.converse(ctx, m)
+		}
+	}
+	return r.queues.add(id, j)
+}
+
+// apologise makes sure that even a panic gets a reply.
+func (r *Router) apologise(to chat.Address) {
+	if cause := recover(); cause != nil {
+		r.Sender.Post(to, chat.Say("Pipe hit an internal error; its log has the details. /journal shows any change that was made."))
+		panic(cause)
+	}
+}
+
+func (r *Router) conclude(ctx context.Context, c *conversation, m message) {
+	r.inbound.finish(ctx, m)
+	if m.Done == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushLimit)
+	defer cancel()
+	if err := r.Sender.Flush(ctx, m.At); err != nil {
+		r.Log.Warn("replies are delayed", "platform", m.At.Platform, "error", err)
+	}
+	_, waiting := r.ownCard(ctx, c)
+	m.Done(chat.State{Yolo: c.scope.Yolo(), Waiting: waiting})
+}
+
+func (r *Router) discard(ctx context.Context, m message) {
+	r.inbound.finish(ctx, m)
+	if m.Done != nil {
+		m.Done(chat.State{Yolo: r.queues.get(r.actor(m.At, m.From, m.SentAt).Conversation).scope.Yolo()})
+	}
+}
+
+// allowTypedURLs lets the addresses that the person typed be fetched unasked.
+func allowTypedURLs(session action.Session, m message) {
+	if m.pressed {
+		return
+	}
+	for word := range strings.FieldsSeq(m.Text) {
+		word = strings.TrimLeft(word, "<([\"'`")
+		if strings.HasPrefix(word, "https://") || strings.HasPrefix(word, "http://") {
+			session.AllowURL(word)
+			session.AllowURL(strings.TrimRight(word, ">)]\"'`.,;:!?"))
+		}
+	}
+}
