@@ -32,7 +32,7 @@ type Layout struct {
 
 // Parts implements chat.Adapter's. A part holds either text or one file.
 func (l Layout) Parts(message chat.Message) []chat.Message {
-	all := paragraphs(message.Blocks)
+	all := Paragraphs(message.Blocks)
 	if len(all) == 0 && len(message.Buttons) > 0 {
 		all = []Paragraph{{Spans: []Span{{Text: "Choose:"}}}}
 	}

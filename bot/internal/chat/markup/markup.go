@@ -58,8 +58,8 @@ func (p Paragraph) Text() string {
 
 func (p Paragraph) blank() bool { return strings.TrimSpace(p.Text()) == "" }
 
-// paragraphs renders blocks. Links show their address, so none can pose as another.
-func paragraphs(blocks []chat.Block) []Paragraph {
+// Paragraphs renders blocks. Links show their address, so none can pose as another.
+func Paragraphs(blocks []chat.Block) []Paragraph {
 	var all []Paragraph
 	for _, block := range blocks {
 		p := Paragraph{Spans: []Span{{Text: strings.TrimRight(block.Text, "\n")}}}
@@ -79,7 +79,7 @@ func paragraphs(blocks []chat.Block) []Paragraph {
 	var shown []Paragraph
 	for _, p := range all {
 		for i := range p.Spans {
-			p.Spans[i].Text = printable(p.Spans[i].Text)
+			p.Spans[i].Text = Printable(p.Spans[i].Text)
 		}
 		if !p.blank() {
 			shown = append(shown, p)
@@ -90,9 +90,9 @@ func paragraphs(blocks []chat.Block) []Paragraph {
 
 var colourCodes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;]*m") })
 
-// printable drops colour codes, expands tabs and spells out characters that
+// Printable drops colour codes, expands tabs and spells out characters that
 // could reorder or hide text. Unlike chat.Visible it spares emoji and joiners.
-func printable(text string) string {
+func Printable(text string) string {
 	if strings.Contains(text, "\x1b") {
 		text = colourCodes().ReplaceAllString(text, "")
 	}
