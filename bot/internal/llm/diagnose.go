@@ -77,6 +77,8 @@ func kindOfAnswer(status int, body string) Kind {
 		return RateLimited
 	case status == http.StatusUnauthorized || status == http.StatusForbidden || says("api_key_invalid", "api key not valid", "incorrect api key"):
 		return BadKey
+	case says("tools with reasoning_effort are not supported"):
+		return NoThinking
 	case says("support tool", "enable-auto-tool-choice"):
 		return NoTools
 	case status == http.StatusNotFound || says("model_not_found", "model_decommissioned", "not a valid model", "invalid model", "model not exist"):

@@ -26,6 +26,8 @@ const (
 	Garbled Kind = "garbled"
 	// StaleReplay means that the provider no longer accepts a Raw message.
 	StaleReplay Kind = "stale replay"
+	// NoThinking means that the model takes tools only with reasoning turned off.
+	NoThinking Kind = "no thinking"
 	// Off means that Pipe made no request; Detail is the whole sentence.
 	Off Kind = "off"
 )

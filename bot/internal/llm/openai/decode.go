@@ -3,6 +3,7 @@ package openai
 import (
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"strings"
 
@@ -72,6 +73,9 @@ func decodeMessage(fields object) (llm.Message, error) {
 		var function wireFunction
 		if err := json.Unmarshal(wire["function"], &function); err != nil {
 			return message, err
+		}
+		if function.Name == "" {
+			return message, errors.New("a tool call has no name")
 		}
 		call := llm.Call{ID: text(wire["id"]), Name: function.Name, Args: string(function.Arguments)}
 		if strings.HasPrefix(call.Args, `"`) {

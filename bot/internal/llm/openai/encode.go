@@ -45,8 +45,8 @@ type wirePart struct {
 	} `json:"image_url,omitzero"`
 }
 
-func (c Client) encode(endpoint llm.Endpoint, request llm.Request) ([]byte, error) {
-	wire := wireRequest{Model: endpoint.Model, Effort: c.Thinking}
+func (c *Client) encode(endpoint llm.Endpoint, request llm.Request, effort string) ([]byte, error) {
+	wire := wireRequest{Model: endpoint.Model, Effort: effort}
 	add := func(message wireMessage) {
 		encoded, _ := json.Marshal(message) // its raw fields were all encoded here
 		wire.Messages = append(wire.Messages, encoded)
@@ -83,7 +83,7 @@ func (c Client) encode(endpoint llm.Endpoint, request llm.Request) ([]byte, erro
 }
 
 // rebuild writes an assistant message that another model produced.
-func (c Client) rebuild(message llm.Message, index int) wireMessage {
+func (c *Client) rebuild(message llm.Message, index int) wireMessage {
 	wire := wireMessage{Role: "assistant"}
 	if message.Text != "" {
 		wire.Content = quote(message.Text)

@@ -102,7 +102,7 @@ func (s *Set) costCommand(context.Context, action.Call) (action.Reply, error) {
 		lines = append(lines, "There is no daily cap; `model.daily_tokens` sets one.")
 	}
 	if month.Requests > 0 && month.Dollars == 0 {
-		lines = append(lines, "For a cost in dollars, add prices under `[model.prices]`.")
+		lines = append(lines, "For a cost in dollars, set `model.prices`.")
 	}
 	if err := s.Ready(); err != nil {
 		lines = append(lines, "", err.Error())

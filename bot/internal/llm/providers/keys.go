@@ -94,7 +94,7 @@ func (s *Set) Check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return check(ctx, r)
+	return s.check(ctx, r)
 }
 
 // SaveKey tries a key on a model, by default the provider's own, and stores it
@@ -119,7 +119,7 @@ func (s *Set) SaveKey(ctx context.Context, actor action.Actor, provider, model, 
 	}
 	r.Key = key
 	// A provider counts requests only against a key that it knows.
-	if err := check(ctx, r); err != nil && llm.KindOf(err) != llm.RateLimited && llm.KindOf(err) != llm.Quota {
+	if err := s.check(ctx, r); err != nil && llm.KindOf(err) != llm.RateLimited && llm.KindOf(err) != llm.Quota {
 		return err
 	}
 	if err := s.storeKey(provider, key); err != nil {
@@ -147,10 +147,10 @@ func (s *Set) storeKey(provider, key string) error {
 	return nil
 }
 
-func check(ctx context.Context, r route) error {
+func (s *Set) check(ctx context.Context, r route) error {
 	limited, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	err := r.protocol.Check(limited, r.Endpoint)
+	err := s.protocols[r.Provider].Check(limited, r.Endpoint)
 	if err != nil && limited.Err() != nil && ctx.Err() == nil {
 		return r.Fail(llm.TimedOut, "")
 	}

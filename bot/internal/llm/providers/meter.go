@@ -124,7 +124,7 @@ func (s *Set) withinCaps(r route) error {
 	case o.DailyDollars > 0 && today.Dollars >= o.DailyDollars:
 		return off(fmt.Sprintf("The daily cap of $%.2f is reached, so the model is off until midnight; slash commands still work, and model.daily_dollars raises the cap.", o.DailyDollars))
 	case o.DailyDollars > 0 && !priced && !r.preset.needsNoPrice:
-		return off(fmt.Sprintf("model.daily_dollars cannot be enforced without a price for %s; add one under [model.prices], or cap with model.daily_tokens instead.", r.Model))
+		return off(fmt.Sprintf("model.daily_dollars cannot be enforced without a price for %s; add one to model.prices, or cap with model.daily_tokens instead.", r.Model))
 	}
 	return nil
 }

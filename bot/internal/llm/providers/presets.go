@@ -30,11 +30,11 @@ type Preset struct {
 func Presets() []Preset {
 	return []Preset{
 		{ID: geminiID, BaseURL: "https://generativelanguage.googleapis.com", KeyVariable: "GEMINI_API_KEY", Model: "gemini-flash-latest"},
-		{ID: "openai", BaseURL: "https://api.openai.com/v1", KeyVariable: "OPENAI_API_KEY", Model: "gpt-5-mini", voiceModel: "whisper-1"},
+		{ID: "openai", BaseURL: "https://api.openai.com/v1", KeyVariable: "OPENAI_API_KEY", Model: "gpt-5.6-terra", voiceModel: "whisper-1"},
 		{ID: "anthropic", BaseURL: "https://api.anthropic.com/v1", KeyVariable: "ANTHROPIC_API_KEY", Model: "claude-sonnet-5-6"},
 		{ID: "openrouter", BaseURL: "https://openrouter.ai/api/v1", KeyVariable: "OPENROUTER_API_KEY", Model: "openrouter/auto", needsNoPrice: true},
 		{ID: "groq", BaseURL: "https://api.groq.com/openai/v1", KeyVariable: "GROQ_API_KEY", Model: "openai/gpt-oss-120b", voiceModel: "whisper-large-v3-turbo"},
-		{ID: "deepseek", BaseURL: "https://api.deepseek.com/v1", KeyVariable: "DEEPSEEK_API_KEY", Model: "deepseek-v4-flash", needsReasoning: true},
+		{ID: "deepseek", BaseURL: "https://api.deepseek.com/v1", KeyVariable: "DEEPSEEK_API_KEY", Model: "deepseek-flash", needsReasoning: true},
 		{ID: "mistral", BaseURL: "https://api.mistral.ai/v1", KeyVariable: "MISTRAL_API_KEY", Model: "mistral-medium-latest"},
 		{ID: "xai", BaseURL: "https://api.x.ai/v1", KeyVariable: "XAI_API_KEY"},
 		{ID: "zai", BaseURL: "https://api.z.ai/api/paas/v4", KeyVariable: "ZAI_API_KEY"},

@@ -57,8 +57,9 @@ type Options struct {
 // safe for concurrent use, and contacts nobody until it is asked to.
 type Set struct {
 	options Options
-	gemini  *gemini.Client
-	meter   *meter
+	// protocols has a client for each provider, by id.
+	protocols map[string]protocol
+	meter     *meter
 
 	mu     sync.Mutex
 	choice choice
@@ -68,15 +69,19 @@ type choice struct{ provider, model string }
 
 // protocol is one of the two wire protocols.
 type protocol interface {
-	Generate(context.Context, llm.Endpoint, llm.Request) (llm.Response, error)
+	sender
 	Check(context.Context, llm.Endpoint) error
+}
+
+type sender interface {
+	Generate(context.Context, llm.Endpoint, llm.Request) (llm.Response, error)
 }
 
 // route is all that a request needs to be sent.
 type route struct {
 	llm.Endpoint
-	protocol protocol
-	preset   Preset
+	sender sender
+	preset Preset
 }
 
 // New returns the set. A missing key is no error here: Ready reports it.
@@ -94,10 +99,7 @@ func New(ctx context.Context, options Options) (*Set, error) {
 			return nil, fmt.Errorf("%s must be an address that starts with https:// or http://", setting)
 		}
 	}
-	s := &Set{options: options, gemini: &gemini.Client{}, meter: &meter{db: options.DB, log: options.Log}}
-	if options.Provider == geminiID {
-		s.gemini.Thinking = options.Thinking
-	}
+	s := &Set{options: options, protocols: newProtocols(options), meter: &meter{db: options.DB, log: options.Log}}
 	if err := s.meter.load(ctx); err != nil {
 		return nil, fmt.Errorf("read the record of token use: %w", err)
 	}
@@ -105,6 +107,16 @@ func New(ctx context.Context, options Options) (*Set, error) {
 		return nil, fmt.Errorf("read the chosen provider: %w", err)
 	}
 	return s, nil
+}
+
+func newProtocols(options Options) map[string]protocol {
+	thinking := map[string]string{options.Provider: options.Thinking}
+	protocols := map[string]protocol{}
+	for _, preset := range Presets() {
+		protocols[preset.ID] = &openai.Client{Thinking: thinking[preset.ID], NeedsReasoning: preset.needsReasoning}
+	}
+	protocols[geminiID] = &gemini.Client{Thinking: thinking[geminiID]}
+	return protocols
 }
 
 // Current returns the provider and the model in use.
@@ -152,7 +164,7 @@ func (s *Set) send(ctx context.Context, r route, request llm.Request) (llm.Respo
 			return llm.Response{}, err
 		}
 		started := time.Now()
-		response, err := r.protocol.Generate(ctx, r.Endpoint, request)
+		response, err := r.sender.Generate(ctx, r.Endpoint, request)
 		if err == nil && response.Usage == (llm.Usage{}) {
 			response.Usage = estimate(request, response)
 		}
@@ -187,12 +199,10 @@ func (s *Set) routeWithoutKey(provider, model string) (route, error) {
 		return route{}, unknownProvider(provider)
 	}
 	r := route{preset: preset, Endpoint: llm.Endpoint{Provider: provider, BaseURL: preset.BaseURL, Model: cmp.Or(model, s.defaultModel(preset))}}
-	client := openai.Client{NeedsReasoning: preset.needsReasoning}
 	if provider == s.options.Provider {
 		r.BaseURL = cmp.Or(s.options.BaseURL, preset.BaseURL)
-		client.Thinking = s.options.Thinking
 	}
-	r.protocol = client
+	r.sender = s.protocols[provider]
 	switch {
 	case provider == noneID:
 		return r, off("No model is in use, so only slash commands work; pick one with /providers.")
@@ -200,8 +210,6 @@ func (s *Set) routeWithoutKey(provider, model string) (route, error) {
 		return r, off(`The custom provider has no address; set model.provider = "custom" and model.base_url, then restart Pipe.`)
 	case r.Model == "":
 		return r, off(fmt.Sprintf("No model is named for %s; choose one with /providers %s MODEL, or set model.name.", provider, provider))
-	case provider == geminiID:
-		r.protocol = s.gemini
 	}
 	return r, nil
 }

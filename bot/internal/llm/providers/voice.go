@@ -50,12 +50,12 @@ func (s *Set) voiceRoute() (route, error) {
 		return r, off(r.Provider + " cannot transcribe voice messages; type the message, or set model.voice_url to a Whisper endpoint.")
 	}
 	// Whisper is billed by the minute, which Pipe cannot price.
-	r.Model, r.protocol, r.preset.needsNoPrice = cmp.Or(o.VoiceModel, r.preset.voiceModel), whisper{}, true
+	r.Model, r.sender, r.preset.needsNoPrice = cmp.Or(o.VoiceModel, r.preset.voiceModel), whisper{}, true
 	return r, nil
 }
 
 // whisper sends the recording of a request's only message.
-type whisper struct{ openai.Client }
+type whisper struct{}
 
 func (whisper) Generate(ctx context.Context, endpoint llm.Endpoint, request llm.Request) (llm.Response, error) {
 	return openai.Transcribe(ctx, endpoint, request.Messages[0].Media[0])
