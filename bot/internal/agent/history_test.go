@@ -36,17 +36,18 @@ func TestHistorySurvivesASwitchOfProviderMidTurn(t *testing.T) {
 }
 
 func TestOldResultsAndDataAreShortened(t *testing.T) {
-	f := oneProtocol(t)
-	long := strings.Repeat("x", 5000)
-	f.send(Input{Text: "go", Data: []Data{{"log", long}}}, llmtest.Exec(long), llmtest.Say("ok"))
-	for later := 1; later <= 3; later++ {
-		messages := f.remembered().Messages
-		for _, text := range []string{messages[0].Text, messages[2].Results[0]} {
-			if short := len(text) < 1100; short != (later > 2) {
-				t.Errorf("%d turns later it has %d bytes", later, len(text))
+	eachProtocol(t, func(t *testing.T, f *fixture) {
+		long := strings.Repeat("x", 5000)
+		f.send(Input{Text: "go", Data: []Data{{"log", long}}}, llmtest.Exec(long), llmtest.Say("ok"))
+		for later := 1; later <= 3; later++ {
+			messages := f.remembered().Messages
+			for _, text := range []string{messages[0].Text, messages[2].Results[0]} {
+				if short := len(text) < 1100; short != (later > 2) {
+					t.Errorf("%d turns later it has %d bytes", later, len(text))
+				}
 			}
 		}
-	}
+	})
 }
 
 func TestHistoryIsTrimmedAtAPersonsMessage(t *testing.T) {

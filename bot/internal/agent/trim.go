@@ -49,13 +49,17 @@ func (h *history) age(retention time.Duration) {
 	}
 }
 
+// shorten also drops the provider's own form of each message, whose reasoning
+// can outweigh all the rest and matters only while the turn is recent.
 func (t *turn) shorten() {
 	if t.Brief != "" {
 		t.Messages[0].Text, t.Brief = t.Brief, ""
 	}
-	for _, message := range t.Messages {
-		for i, result := range message.Results {
-			message.Results[i] = cut(result, oldResultRunes)
+	for i := range t.Messages {
+		message := &t.Messages[i]
+		message.Raw, message.Source = nil, ""
+		for j, result := range message.Results {
+			message.Results[j] = cut(result, oldResultRunes)
 		}
 	}
 }
