@@ -154,6 +154,7 @@ func TestMistakesNameThePlaceAndTheCure(t *testing.T) {
 		"[model]\nname = ['a']":                      ":2: model.name: this takes one value",
 		"[model]\napi_key = '${A:-b}'":               ":2: model.api_key: write a variable as ${NAME}",
 		"model = 'gemini'":                           ":1: model: this is a section",
+		"```toml\n[web]":                             ":1: this line is a Markdown fence",
 		"[[model]]":                                  ":1: model: this is a section",
 		"[security]\ntwo_person = ['delet']":         `:2: security.two_person: "delet" is not a valid value; did you mean "delete"?`,
 		"[security]\nobserve = 'maybe'":              ":2: security.observe: \"maybe\" is neither true nor false",

@@ -100,6 +100,8 @@ func syntaxError(path, text string, err error) *Error {
 		mistake.Problem = `the value is missing; write "" for none`
 	case assigns && !strings.ContainsAny(value[:1], `"'[{`):
 		mistake.Problem = `put text in double quotes, and write true, false and numbers plainly, in lower case`
+	case strings.HasPrefix(line, "```"):
+		mistake.Problem = "this line is a Markdown fence, copied along with the settings; remove it"
 	case !assigns && strings.Contains(line, ": "):
 		mistake.Problem = `write a setting as key = "value"`
 	}

@@ -5,6 +5,8 @@ package runner
 import (
 	"context"
 	"time"
+
+	"github.com/pipe-chatops/pipe/security/classify"
 )
 
 // Machine is a place where scripts run. It is safe for concurrent use.
@@ -41,6 +43,8 @@ type Request struct {
 	// Dir is the working directory; empty means the machine's root.
 	Dir   string
 	Stdin []byte
+	// Facts are those under which a Read was judged safe, for the sandbox's second look.
+	Facts classify.Facts
 	// Env adds NAME=value entries to the clean environment.
 	Env     []string
 	Timeout time.Duration
@@ -66,6 +70,9 @@ type Result struct {
 	// ExitCode is 128 plus the signal's number for a script that was killed.
 	ExitCode int
 	TimedOut bool
+	// Escalated is set if the sandbox stopped a Read because, with its
+	// arguments expanded, it was no longer safe. The gate must judge it anew.
+	Escalated *classify.Result
 	// Job names a Detached run.
 	Job string
 	// Notes are caveats for whoever reads the output, a sentence each.

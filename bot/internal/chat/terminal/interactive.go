@@ -3,6 +3,8 @@ package terminal
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -46,8 +48,11 @@ func (s *session) runInteractive(ctx context.Context, e *editor, greeting string
 		case <-resized:
 			s.view.settle()
 			s.view.style.width = e.resize()
-		case <-ended:
-			return nil
+		case err := <-ended:
+			if errors.Is(err, io.EOF) {
+				return nil
+			}
+			return fmt.Errorf("read the terminal: %w", err)
 		case <-ctx.Done():
 			return nil
 		}
