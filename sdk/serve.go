@@ -90,7 +90,7 @@ func location(start *wire.Start) *time.Location {
 func (s *server) run(ctx context.Context, start *wire.Start, call *Call) (reply Reply, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			fmt.Fprintf(os.Stderr, "panic: %v\n%s", cause, debug.Stack())
+			fmt.Fprintf(os.Stderr, "a handler panicked: %v\n%s", cause, debug.Stack())
 			reply, err = Reply{}, fmt.Errorf("the %s plugin has a bug (%v); Pipe's log has the details", s.plugin.Name, cause)
 		}
 	}()

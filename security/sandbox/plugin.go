@@ -35,7 +35,8 @@ type Plugin struct {
 	SHA256 string
 	// StateDir and SocketDir are the only places that the plugin can open.
 	// SocketDir is also its TMPDIR. They are made if missing, and given to UID,
-	// who must be able to pass through their parents.
+	// who must be able to pass through SocketDir's parents. StateDir is the
+	// working directory, which on Linux needs no way to it.
 	StateDir, SocketDir string
 	// UID is the user and group to run as. Zero keeps the caller's, which root must not do.
 	UID uint32
@@ -52,6 +53,7 @@ type Launch struct {
 	Cmd *exec.Cmd
 
 	channel *channel
+	state   *os.File
 	closed  chan struct{}
 	close   sync.Once
 }
@@ -70,16 +72,20 @@ func (s *Sandbox) Plugin(plugin Plugin) (*Launch, error) {
 		binary.Close()
 		return nil, fmt.Errorf("open the sandbox: %w", err)
 	}
+	state, err := os.Open(plugin.StateDir)
+	if err != nil {
+		return nil, errors.Join(err, binary.Close(), launcher.Close())
+	}
 	channel, err := openChannel(wire.Request{Plugin: &wire.Plugin{
 		Path: plugin.Path, SHA256: plugin.SHA256,
 		Env: append([]string{"TMPDIR=" + plugin.SocketDir, "PLUGIN_UNIX_SOCKET_DIR=" + plugin.SocketDir}, plugin.Env...),
 		Limits: confine.Plugin{
-			Kernel: s.kernel, Dirs: []string{plugin.StateDir, plugin.SocketDir},
+			Kernel: s.kernel, Dirs: []string{".", plugin.SocketDir},
 			Memory: max(cmp.Or(plugin.Memory, defaultMemory), minMemory), OwnUser: plugin.UID != 0,
 		},
 	}})
 	if err != nil {
-		return nil, errors.Join(err, binary.Close(), launcher.Close())
+		return nil, errors.Join(err, binary.Close(), launcher.Close(), state.Close())
 	}
 	cmd := &exec.Cmd{
 		Path: s.program, Args: []string{ProgramName, wire.Serve}, Env: []string{}, Dir: plugin.StateDir,
@@ -90,9 +96,11 @@ func (s *Sandbox) Plugin(plugin Plugin) (*Launch, error) {
 		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: plugin.UID, Gid: plugin.UID}
 		if runtime.GOOS == "linux" {
 			cmd.Path = fmt.Sprintf("/proc/self/fd/%d", wire.LauncherFD)
+			// The child changes directory as UID, but before it renumbers its descriptors.
+			cmd.Dir = fmt.Sprintf("/proc/self/fd/%d", state.Fd())
 		}
 	}
-	return &Launch{Cmd: cmd, channel: channel, closed: make(chan struct{})}, nil
+	return &Launch{Cmd: cmd, channel: channel, state: state, closed: make(chan struct{})}, nil
 }
 
 func (p Plugin) prepare() error {
@@ -163,6 +171,7 @@ func (l *Launch) release() (wire.Report, error) {
 	for _, file := range l.Cmd.ExtraFiles {
 		file.Close()
 	}
+	l.state.Close()
 	return l.channel.finish()
 }
 
