@@ -1,0 +1,137 @@
+package fuse
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/pipe-chatops/pipe/fuse/internal/files"
+	"github.com/pipe-chatops/pipe/fuse/internal/shell"
+	"github.com/pipe-chatops/pipe/security/classify"
+)
+
+const (
+	maxDiffs      = 20
+	filterTimeout = 20 * time.Second
+)
+
+// drafts holds what each path will contain after the writes so far; nil is unknown.
+type drafts map[string]*snapshot
+
+// holding returns the snapshot with other content.
+func (s snapshot) holding(content []byte) snapshot {
+	s.Kind, s.Link, s.content, s.Size, s.Hash = files.Regular, "", content, int64(len(content)), digest(content)
+	return s
+}
+
+// draft works out a write's result on a copy, or returns nil and says that it cannot.
+func (p *planner) draft(ctx context.Context, drafts drafts, old snapshot, edit *classify.Edit) *snapshot {
+	current, seen := drafts[old.Path]
+	if !seen && (old.Hash != "" || old.Kind == files.Absent || old.Kind == files.Symlink) {
+		current = &old
+	}
+	if edit == nil {
+		if old.Kind == files.Regular {
+			p.note("The new content of %s cannot be shown beforehand.", old.Path)
+		}
+		return nil
+	}
+	content, err := p.edited(ctx, drafts, current, *edit)
+	if err != nil {
+		p.note("The new content of %s cannot be shown: %v.", old.Path, err)
+		return nil
+	}
+	next := old.holding(content)
+	return &next
+}
+
+func (p *planner) edited(ctx context.Context, drafts drafts, current *snapshot, edit classify.Edit) ([]byte, error) {
+	if current == nil && (edit.Append || len(edit.Filter) > 0) {
+		return nil, errors.New("what it starts from is not known")
+	}
+	content := []byte(edit.Content)
+	switch {
+	case len(edit.Filter) > 0:
+		script := Script{Text: shell.Join(edit.Filter...), Dir: p.Work.Dir, Input: current.content, Timeout: filterTimeout, Confine: true}
+		text, err := succeeded(p.machine.run(ctx, script))
+		if err != nil {
+			return nil, fmt.Errorf("the edit fails on a copy: %w", err)
+		}
+		content = []byte(text)
+	case edit.CopyOf != "":
+		source, seen := drafts[edit.CopyOf]
+		if !seen {
+			observed := p.machine.observe(ctx, edit.CopyOf, false)
+			p.Work.Sources, source = append(p.Work.Sources, observed), &observed
+		}
+		if source == nil || source.Hash == "" {
+			return nil, fmt.Errorf("%s is not a small, readable file", edit.CopyOf)
+		}
+		content = source.content
+	}
+	if edit.Append {
+		content = slices.Concat(current.content, content)
+	}
+	return content, nil
+}
+
+// showDiff adds to the plan what a person needs to see of one path's change.
+func (p *planner) showDiff(old, next snapshot) {
+	diff, remark := difference(old, next)
+	switch {
+	case len(p.Diffs) == maxDiffs:
+		p.warn("Only the first %d diffs are shown.", maxDiffs)
+	case diff != "":
+		p.Diffs = append(p.Diffs, diff)
+	default:
+		p.note("%s: %s.", old.Path, remark)
+	}
+}
+
+// difference returns a unified diff or, where there is none to show, a remark.
+func difference(old, next snapshot) (diff, remark string) {
+	readable := func(s snapshot) bool {
+		return s.Kind == files.Absent || s.Hash != "" && utf8.Valid(s.content) && !bytes.Contains(s.content, []byte{0})
+	}
+	if readable(old) && readable(next) {
+		diff = udiff.Unified(label(old), label(next), string(old.content), string(next.content))
+	}
+	switch {
+	case diff != "":
+		return diff, ""
+	case old.matches(next):
+		return "", "stays as it is"
+	case old.Kind == next.Kind && old.Link == next.Link && (old.Hash == next.Hash || next.AttributesOnly):
+		return "", fmt.Sprintf("mode and owner %s become %s", old.Attributes(), next.Attributes())
+	default:
+		return "", described(old) + " becomes " + described(next)
+	}
+}
+
+func label(s snapshot) string {
+	if s.Kind == files.Absent {
+		return "/dev/null"
+	}
+	return s.Path
+}
+
+func described(s snapshot) string {
+	switch s.Kind {
+	case files.Absent:
+		return "nothing"
+	case files.Symlink:
+		return "a link to " + s.Link
+	case files.Regular:
+		return "a file of " + byteCount(s.Size)
+	case files.Directory:
+		return "a directory"
+	default:
+		return "something that Pipe cannot read"
+	}
+}

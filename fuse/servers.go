@@ -1,0 +1,61 @@
+package fuse
+
+import "slices"
+
+// server is a program whose configuration the fuse knows.
+type server struct {
+	// units are its names under systemd, and roots where its configuration lies.
+	units, roots []string
+	validator    string
+	// reload makes it read its configuration where no unit runs it; process
+	// must be running for that, if it is named.
+	reload, process string
+	// web servers have sites. A mistake in a gatekeeper can lock people out.
+	web, gatekeeper bool
+}
+
+func servers() []server {
+	return []server{
+		{units: []string{"nginx"}, roots: []string{"/etc/nginx"}, validator: "nginx -t", reload: "nginx -s reload", process: "nginx", web: true},
+		{
+			units: []string{"apache2", "httpd", "apache", "apachectl"}, roots: []string{"/etc/apache2", "/etc/httpd"},
+			validator: "apachectl configtest", reload: "apachectl graceful", process: "apache2|httpd", web: true,
+		},
+		{
+			units: []string{"caddy"}, roots: []string{"/etc/caddy"}, validator: "caddy validate --config /etc/caddy/Caddyfile",
+			reload: "caddy reload --config /etc/caddy/Caddyfile", process: "caddy", web: true,
+		},
+		{units: []string{"haproxy"}, roots: []string{"/etc/haproxy"}, validator: "haproxy -c -f /etc/haproxy/haproxy.cfg", web: true},
+		{units: []string{"postfix"}, roots: []string{"/etc/postfix"}, validator: "postfix check", reload: "postfix reload", process: "master"},
+		{
+			units: []string{"ssh", "sshd", "ssh.socket"}, roots: []string{"/etc/ssh/sshd_config", "/etc/ssh/sshd_config.d", "/etc/default/ssh"},
+			validator: "sshd -t", reload: "pkill -HUP -o -x sshd", process: "sshd", gatekeeper: true,
+		},
+		{units: []string{"nftables"}, roots: []string{"/etc/nftables.conf"}, validator: "nft -c -f /etc/nftables.conf", gatekeeper: true},
+		{units: []string{"netfilter-persistent", "iptables"}, roots: []string{"/etc/iptables", "/etc/sysconfig/iptables"}, gatekeeper: true},
+		{units: []string{"ufw"}, roots: []string{"/etc/ufw", "/etc/default/ufw"}, gatekeeper: true},
+		{units: []string{"firewalld"}, roots: []string{"/etc/firewalld"}, gatekeeper: true},
+		{units: []string{"networking"}, roots: []string{"/etc/network"}, gatekeeper: true},
+		{units: []string{"systemd-networkd"}, roots: []string{"/etc/systemd/network"}, gatekeeper: true},
+		{units: []string{"NetworkManager"}, roots: []string{"/etc/NetworkManager"}, gatekeeper: true},
+		{units: []string{"netplan"}, roots: []string{"/etc/netplan"}, reload: "netplan apply", gatekeeper: true},
+		{units: []string{"tcp-wrappers"}, roots: []string{"/etc/hosts.allow", "/etc/hosts.deny"}, gatekeeper: true},
+	}
+}
+
+// serverNamed returns a known server or, for any other unit, the places where
+// convention puts its configuration.
+func serverNamed(unit string) server {
+	for _, s := range servers() {
+		if slices.Contains(s.units, unit) {
+			return s
+		}
+	}
+	return server{units: []string{unit}, roots: []string{"/etc/" + unit, "/etc/" + unit + ".conf", "/etc/default/" + unit}}
+}
+
+func (s server) owns(file string) bool { return withinAny(file, s.roots) }
+
+func withinAny(file string, roots []string) bool {
+	return slices.ContainsFunc(roots, func(root string) bool { return within(file, root) })
+}
