@@ -7,6 +7,11 @@
 // child could open its memory.
 package confine
 
+import (
+	"fmt"
+	"syscall"
+)
+
 // Kernel is what this machine can enforce.
 type Kernel struct {
 	// Landlock is the ABI version, or 0 without it.
@@ -18,6 +23,10 @@ type Kernel struct {
 type Program struct {
 	Kernel Kernel
 	Path   string
+	// User, if set, is the account to change to.
+	User *syscall.Credential
+	// Trusted skips every restriction below.
+	Trusted bool
 	// Sockets allows the network and local services.
 	Sockets bool
 	// Ruleset is the descriptor of a Landlock ruleset, or 0.
@@ -27,7 +36,7 @@ type Program struct {
 }
 
 // Files is a program's view of the file system: it may read all but Hidden, and
-// write only to Temp.
+// write only to Temp, if that is set.
 type Files struct {
 	Hidden []string
 	// Except lists readable places inside hidden directories.
@@ -44,4 +53,25 @@ type Plugin struct {
 	Memory uint64
 	// OwnUser is set when no other program runs under its uid.
 	OwnUser bool
+}
+
+func (p Program) changeUser() error {
+	if p.User == nil {
+		return nil
+	}
+	groups := make([]int, len(p.User.Groups))
+	for i, group := range p.User.Groups {
+		groups[i] = int(group)
+	}
+	err := syscall.Setgroups(groups)
+	if err == nil {
+		err = syscall.Setgid(int(p.User.Gid))
+	}
+	if err == nil {
+		err = syscall.Setuid(int(p.User.Uid))
+	}
+	if err != nil {
+		return fmt.Errorf("become user %d: %w", p.User.Uid, err)
+	}
+	return nil
 }

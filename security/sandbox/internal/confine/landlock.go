@@ -3,6 +3,7 @@
 package confine
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"unsafe"
@@ -84,14 +85,12 @@ func (f Files) Ruleset(kernel Kernel) (*os.File, error) {
 }
 
 func (f Files) addRules(rules *ruleset) error {
-	for path, access := range map[string]uint64{
-		"/":        accessList | accessExecute,
-		os.DevNull: accessRead | accessWrite,
-		f.Temp:     accessOwn | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO | unix.LANDLOCK_ACCESS_FS_MAKE_SYM,
-	} {
-		if err := rules.allowPath(path, access); err != nil {
-			return err
-		}
+	err := errors.Join(rules.allowPath("/", accessList|accessExecute), rules.allowPath(os.DevNull, accessRead|accessWrite))
+	if err == nil && f.Temp != "" {
+		err = rules.allowPath(f.Temp, accessOwn|unix.LANDLOCK_ACCESS_FS_MAKE_FIFO|unix.LANDLOCK_ACCESS_FS_MAKE_SYM)
+	}
+	if err != nil {
+		return err
 	}
 	for _, path := range f.Except {
 		_ = rules.allowPath(path, accessRead) // it need not exist

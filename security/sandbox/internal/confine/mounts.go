@@ -58,7 +58,7 @@ func (f Files) mount() error {
 	// A read-only mount does not stop writes to devices.
 	err = setMount("/", unix.AT_RECURSIVE, unix.MOUNT_ATTR_RDONLY|unix.MOUNT_ATTR_NODEV, 0)
 	for _, path := range []string{f.Temp, os.DevNull, "/dev/zero", "/dev/random", "/dev/urandom"} {
-		if err == nil {
+		if err == nil && path != "" {
 			err = errors.Join(unix.Mount(path, path, "", unix.MS_BIND, ""), setMount(path, 0, 0, unix.MOUNT_ATTR_RDONLY|unix.MOUNT_ATTR_NODEV))
 		}
 	}

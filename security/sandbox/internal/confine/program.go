@@ -16,6 +16,18 @@ func (p Program) Exec(argv, env []string) error {
 			return err
 		}
 	}
+	if err := p.changeUser(); err != nil {
+		return err
+	}
+	if !p.Trusted {
+		if err := p.restrict(); err != nil {
+			return err
+		}
+	}
+	return &os.PathError{Op: "exec", Path: p.Path, Err: syscall.Exec(p.Path, argv, env)}
+}
+
+func (p Program) restrict() error {
 	if err := dropPrivileges(p.capabilities()...); err != nil {
 		return err
 	}
@@ -26,11 +38,9 @@ func (p Program) Exec(argv, env []string) error {
 		}
 	}
 	if p.Kernel.Seccomp {
-		if err := p.filter().install(allow); err != nil {
-			return err
-		}
+		return p.filter().install(allow)
 	}
-	return &os.PathError{Op: "exec", Path: p.Path, Err: syscall.Exec(p.Path, argv, env)}
+	return nil
 }
 
 // capabilities lists what root needs in order to see everything.

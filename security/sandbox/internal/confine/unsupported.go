@@ -18,7 +18,12 @@ func CanMount() bool { return false }
 func (Files) Ruleset(Kernel) (*os.File, error) { return nil, errors.ErrUnsupported }
 
 // Exec becomes the program, unconfined.
-func (p Program) Exec(argv, env []string) error { return syscall.Exec(p.Path, argv, env) }
+func (p Program) Exec(argv, env []string) error {
+	if err := p.changeUser(); err != nil {
+		return err
+	}
+	return syscall.Exec(p.Path, argv, env)
+}
 
 // Exec becomes the plugin, unconfined. Not every system can execute a
 // descriptor, so this goes by the file's name.

@@ -2,11 +2,15 @@
 package serve
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"syscall"
 
+	"github.com/pipe-chatops/pipe/security/sandbox/internal/confine"
+	"github.com/pipe-chatops/pipe/security/sandbox/internal/shell"
 	"github.com/pipe-chatops/pipe/security/sandbox/internal/wire"
 )
 
@@ -18,6 +22,9 @@ const failed = 126
 func Main(args []string) int {
 	if len(args) == 1 && args[0] == wire.Serve {
 		return serve()
+	}
+	if len(args) > 2 && args[0] == wire.Exec {
+		return become(args[1], args[2:])
 	}
 	fmt.Fprintln(os.Stderr, "pipe-sandbox is started by pipe, to confine reads and plugins. To judge a command, use: pipe check COMMAND")
 	return 2
@@ -34,6 +41,8 @@ func serve() int {
 		report.Failure = "read the request: " + err.Error()
 	case request.Version != wire.Version:
 		report.Failure = "pipe and pipe-sandbox come from different builds; install both again and restart Pipe"
+	case request.Script != nil:
+		code, report = shell.Run(whileOpen(channel), *request.Script)
 	case request.Plugin != nil:
 		report = launch(*request.Plugin)
 	default:
@@ -44,4 +53,25 @@ func serve() int {
 		return failed
 	}
 	return code
+}
+
+// whileOpen returns a context that ends if the daemon dies or hangs up.
+func whileOpen(channel *os.File) context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() { // lasts as long as the process
+		defer cancel()
+		_, _ = io.Copy(io.Discard, channel)
+	}()
+	return ctx
+}
+
+// become turns this process into one program of a script.
+func become(description string, argv []string) int {
+	var program confine.Program
+	err := json.Unmarshal([]byte(description), &program)
+	if err == nil {
+		err = program.Exec(argv, os.Environ())
+	}
+	fmt.Fprintf(os.Stderr, "pipe-sandbox: %s: %v\n", argv[0], err)
+	return failed
 }

@@ -1,0 +1,60 @@
+package shell
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pipe-chatops/pipe/security/sandbox/internal/confine"
+)
+
+const (
+	processCaveat = "Pipe's sandbox hides other processes' open files, memory maps and I/O counters under /proc. Use ps, lsof -p or ss -p."
+	mountsCaveat  = "This read ran on Pipe's own read-only mounts. File systems look read-only here even if they are not, and secret directories look empty."
+	namesCaveat   = "Pipe's sandbox cannot reach this server's directory service, so some users and groups may show as numbers. Look them up with getent."
+)
+
+// showsProcessLinks recognises the likes of "ls -l /proc/1/fd", which Landlock
+// would refuse. These programs can neither change nor show a file's content.
+func showsProcessLinks(argv []string) bool {
+	return slices.Contains([]string{"ls", "readlink", "realpath", "stat"}, argv[0]) && slices.ContainsFunc(argv[1:], inProcess)
+}
+
+func inProcess(path string) bool {
+	rest, ok := strings.CutPrefix(path, "/proc/")
+	return ok && strings.IndexAny(rest, "123456789") == 0
+}
+
+// caveats says how the program's answer may differ from an unconfined one's.
+func caveats(program confine.Program, argv []string) []string {
+	var sentences []string
+	if program.Mounts != nil {
+		sentences = append(sentences, mountsCaveat)
+	}
+	if (program.Ruleset != 0 || program.Mounts != nil) && slices.ContainsFunc(argv, needsTracing) {
+		sentences = append(sentences, processCaveat)
+	}
+	showsNames := slices.Contains([]string{"ls", "ps", "top", "stat", "find", "id", "groups", "whoami"}, argv[0])
+	if showsNames && program.Kernel.Seccomp && !program.Sockets && usesDirectoryService() {
+		sentences = append(sentences, namesCaveat)
+	}
+	return sentences
+}
+
+// needsTracing recognises the entries that the kernel shows only to those who
+// could trace the process.
+func needsTracing(path string) bool {
+	open := []string{"status", "stat", "statm", "cmdline", "comm", "limits", "cgroup", "mounts", "mountinfo", "oom_score", "oom_score_adj", "sched"}
+	return inProcess(path) && !slices.Contains(open, filepath.Base(path))
+}
+
+func usesDirectoryService() bool {
+	config, _ := os.ReadFile("/etc/nsswitch.conf")
+	for line := range strings.Lines(string(config)) {
+		if sources, ok := strings.CutPrefix(line, "passwd:"); ok {
+			return strings.Contains(sources, "sss") || strings.Contains(sources, "ldap") || strings.Contains(sources, "winbind")
+		}
+	}
+	return false
+}
