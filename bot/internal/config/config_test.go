@@ -15,6 +15,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/pipe-chatops/pipe/security/classify"
 )
 
 type vars map[string]string
@@ -245,5 +247,13 @@ func TestPeopleAreLinkedAcrossPlatforms(t *testing.T) {
 	people := mustLoad(t, "[people]\nowner = ['Telegram: 7', 'slack:U1']", nil).People
 	if diff := cmp.Diff([][]string{{"telegram:7", "slack:U1"}}, people.Links()); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestEveryReasonThatAsksCanNeedTwoPeople(t *testing.T) {
+	for _, reason := range classify.Reasons() {
+		if reason != classify.ReasonRead && reason != classify.ReasonForbidden {
+			mustLoad(t, fmt.Sprintf("security.two_person = %q", reason), nil)
+		}
 	}
 }
