@@ -11,7 +11,7 @@ type Security struct {
 	// Protected names services, containers and paths that always ask.
 	Protected []string `toml:"protected"`
 	// TwoPerson lists the reasons that need a second admin.
-	TwoPerson []classify.Reason `toml:"two_person" oneof:"routine delete access startup system code container public expose egress outage process reboot secret pipe remote protected unknown dynamic"`
+	TwoPerson []classify.Reason `toml:"two_person" oneof:"routine delete access startup system code container public expose egress outage process reboot secret pipe remote protected unknown dynamic rule"`
 }
 
 func (s Security) finish(d *decoder) {

@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+
+	"github.com/pipe-chatops/pipe/security/sandbox"
 )
 
 // maxScript is below Linux's limit on one argument.
@@ -18,6 +20,8 @@ const maxScript = 120 << 10
 type Local struct {
 	// JobsDir holds the files of detached runs, and is made when first needed.
 	JobsDir string
+	// Sandbox runs every Read. Without one, reads fail.
+	Sandbox *sandbox.Sandbox
 }
 
 // Run implements Machine.
@@ -36,10 +40,6 @@ func (l *Local) Run(ctx context.Context, request Request) (Result, error) {
 	default:
 		return l.read(ctx, request)
 	}
-}
-
-func (l *Local) read(ctx context.Context, request Request) (Result, error) {
-	return Exec(ctx, append(shell(), request.Script), request)
 }
 
 // HasBash reports whether scripts run in bash. If not they run in sh, and
