@@ -8,8 +8,8 @@ package server
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
+
+	"github.com/pipe-chatops/pipe/sdk"
 )
 
 // The queries without arguments.
@@ -44,41 +44,20 @@ const (
 	QueryOrigins QueryWith[Paths, map[string]Origin] = "origins"
 )
 
-// Inspector carries a query to whoever answers it.
-type Inspector interface {
-	Inspect(ctx context.Context, query string, args json.RawMessage) (json.RawMessage, error)
-}
-
 // Query is the name of a query, typed by its answer.
 type Query[Answer any] string
 
 // Ask runs the query.
-func (q Query[Answer]) Ask(ctx context.Context, via Inspector) (Answer, error) {
-	return ask[Answer](ctx, via, string(q), nil)
+func (q Query[Answer]) Ask(ctx context.Context, call *sdk.Call) (Answer, error) {
+	return sdk.Query[Answer](ctx, call, string(q))
 }
 
 // QueryWith is the name of a query, typed by its arguments and its answer.
 type QueryWith[Args, Answer any] string
 
 // Ask runs the query.
-func (q QueryWith[Args, Answer]) Ask(ctx context.Context, via Inspector, args Args) (Answer, error) {
-	encoded, err := json.Marshal(args)
-	if err != nil {
-		return *new(Answer), fmt.Errorf("encode the arguments of query %s: %w", q, err)
-	}
-	return ask[Answer](ctx, via, string(q), encoded)
-}
-
-func ask[Answer any](ctx context.Context, via Inspector, query string, args json.RawMessage) (Answer, error) {
-	var answer Answer
-	data, err := via.Inspect(ctx, query, args)
-	if err != nil {
-		return answer, err
-	}
-	if err := json.Unmarshal(data, &answer); err != nil {
-		return answer, fmt.Errorf("decode the answer to query %s: %w", query, err)
-	}
-	return answer, nil
+func (q QueryWith[Args, Answer]) Ask(ctx context.Context, call *sdk.Call, args Args) (Answer, error) {
+	return sdk.QueryWith[Answer](ctx, call, string(q), args)
 }
 
 // Paths lists absolute paths on the server.

@@ -59,21 +59,12 @@ func (inv *Inventory) Probes(ctx context.Context, only server.Domains) ([]server
 	return probes, group.Wait()
 }
 
-// Visit asks one site for its front page, and nothing more.
-func (inv *Inventory) Visit(ctx context.Context, site server.Site) server.Probe {
-	probe, _ := inv.visit(ctx, site)
-	return probe
-}
-
 // visit connects to the machine's own listener, whatever DNS says, and follows
 // no redirect: settings cannot send it anywhere else.
 func (inv *Inventory) visit(ctx context.Context, site server.Site) (server.Probe, []*x509.Certificate) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	probe, scheme := server.Probe{Domain: site.Domain}, "http"
-	if site.TLS {
-		scheme = "https"
-	}
+	probe := server.Probe{Domain: site.Domain}
 	presented := make(chan []*x509.Certificate, 1)
 	transport := &http.Transport{
 		DisableKeepAlives:      true,
@@ -90,7 +81,7 @@ func (inv *Inventory) visit(ctx context.Context, site server.Site) (server.Probe
 			return nil
 		}},
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, scheme+"://"+site.Domain+"/", nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, schemeOf(site)+"://"+site.Domain+"/", nil)
 	if err != nil {
 		probe.Silent = err.Error()
 		return probe, nil
@@ -111,16 +102,25 @@ func (inv *Inventory) visit(ctx context.Context, site server.Site) (server.Probe
 	}
 }
 
+func schemeOf(site server.Site) string {
+	if site.TLS {
+		return "https"
+	}
+	return "http"
+}
+
 // listenerOf trusts a site's own address only if the machine has that address.
 func (inv *Inventory) listenerOf(site server.Site) string {
-	if site.Address != "" {
-		sockets, _, _ := inv.sockets()
-		if slices.ContainsFunc(sockets, func(s socket) bool {
-			address, err := netip.ParseAddr(site.Address)
-			return err == nil && s.local.Addr() == address
-		}) {
-			return site.Address
-		}
+	address, err := netip.ParseAddr(site.Address)
+	if err != nil || address.IsLoopback() && inv.files.root != "/" {
+		return inv.options.Loopback
+	}
+	own, _ := net.InterfaceAddrs()
+	sockets, _, _ := inv.sockets()
+	if address.IsLoopback() ||
+		slices.ContainsFunc(own, func(a net.Addr) bool { return strings.HasPrefix(a.String(), site.Address+"/") }) ||
+		slices.ContainsFunc(sockets, func(s socket) bool { return s.local.Addr() == address }) {
+		return site.Address
 	}
 	return inv.options.Loopback
 }

@@ -1,0 +1,11 @@
+// Command pipe-plugin-watcher checks the server, keeps its history and audits it.
+package main
+
+import (
+	"time"
+
+	"github.com/pipe-chatops/pipe/plugins/watcher/internal/watcher"
+	"github.com/pipe-chatops/pipe/sdk"
+)
+
+func main() { sdk.Serve(watcher.Plugin(time.Now)) }
