@@ -167,7 +167,7 @@ func (j *judge) changeDirectory(args []string, in []state) outcome {
 	p, physical := j.resolve(path.Clean(spelled), true), j.resolve(spelled, true)
 	moved := st
 	moved.dir = p.given
-	if target == "-" || p.uncertain || physical.private || p.real != physical.real {
+	if target == "-" || p.uncertain && len(j.rewritten) == 0 || p.relinked || slices.Contains(j.relinked, p.real) || strings.ContainsAny(target, unknown+guessed) || physical.private || p.real != physical.real {
 		moved.dir = unknown
 	} else if a.has("-P") {
 		moved.dir = p.real

@@ -176,3 +176,9 @@ func (c *call) routineOpaque() {
 	c.routine()
 	c.effects().Opaque = true
 }
+
+// hasInput reports whether the program is fed more than an empty line or "quit".
+func (c *call) hasInput() bool {
+	text := strings.TrimSpace(c.stdin.text)
+	return c.stdin.connected && (!c.stdin.literal || text != "" && !listed("Q q QUIT quit", text))
+}

@@ -59,6 +59,10 @@ type judge struct {
 	unordered int
 	// relinked holds the paths that an earlier part links or moves.
 	relinked []string
+	// rewritten holds the directories in which an earlier part may make links.
+	rewritten []string
+	// madeDirs holds the directories that an earlier part makes.
+	madeDirs []string
 	// globbed holds the words that came from a pattern.
 	globbed map[string]bool
 	// expanded means that the arguments come from a running shell.

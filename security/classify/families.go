@@ -2,5 +2,9 @@ package classify
 
 // families lists every table of rules. A program belongs to exactly one.
 func families() []family {
-	return []family{builtinRules(), wrapperRules(), textRules(), serviceRules()}
+	return []family{
+		builtinRules(), wrapperRules(), textRules(), editorRules(), fileRules(), systemRules(), diskRules(), userRules(),
+		serviceRules(), networkRules(), fetchRules(), firewallRules(), packageRules(), webRules(), certificateRules(),
+		containerRules(), gitRules(), kubernetesRules(), databaseRules(), cloudRules(),
+	}
 }

@@ -68,3 +68,24 @@ func (j *judge) holdsSecrets(p place) bool {
 			slices.ContainsFunc(j.privatePaths(), func(private string) bool { return paths.Within(private, dir) })
 	})
 }
+
+// maxLookedAt bounds the search of a directory for secrets.
+const maxLookedAt = 2000
+
+// containsSecret looks through the top of a real directory for files named like secrets.
+func (j *judge) containsSecret(p place) bool {
+	seen := 0
+	for queue := []string{p.real}; p.isDir() && len(queue) > 0 && seen < maxLookedAt; queue = queue[1:] {
+		for _, entry := range j.entries(queue[0]) {
+			seen++
+			file := absolute(queue[0], entry.Name())
+			if paths.Of(file).Has(paths.Secret) {
+				return true
+			}
+			if entry.IsDir() && !listed(".git node_modules vendor", entry.Name()) {
+				queue = append(queue, file)
+			}
+		}
+	}
+	return false
+}

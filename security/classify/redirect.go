@@ -20,7 +20,7 @@ func (j *judge) inputs(redirects []*syntax.Redirect, st state) {
 			in = literalStream(j.literal(r.Word, st) + "\n")
 		case syntax.RdrIn:
 			for _, file := range j.words([]*syntax.Word{r.Word}, st) {
-				in = stream{file: j.read(st.dir, file), foreign: strings.Contains(file, foreignText)}
+				in = stream{file: j.read(st.dir, file), foreign: strings.Contains(file, foreignText), literal: file == "/dev/null"}
 				j.checkSocket(file)
 			}
 		case syntax.DplIn:
@@ -30,8 +30,9 @@ func (j *judge) inputs(redirects []*syntax.Redirect, st state) {
 		}
 		if r.N == nil || r.N.Value == "0" {
 			j.stdin = in
+			j.stdin.connected = true
 		} else {
-			j.stdin = j.stdin.plus(in)
+			j.stdin.foreign = j.stdin.foreign || in.foreign
 		}
 	}
 }

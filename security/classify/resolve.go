@@ -71,7 +71,7 @@ func (j *judge) resolve(file string, followLast bool) place {
 	p := place{real: "/", uncertain: strings.ContainsAny(file, unknown+guessed)}
 	file = strings.ReplaceAll(file, guessed, "")
 	p.given = path.Clean(file)
-	if j.facts.Files == nil && len(j.relinked) == 0 && !strings.Contains(file, "/proc/") {
+	if j.facts.Files == nil && len(j.relinked)+len(j.rewritten) == 0 && !strings.Contains(file, "/proc/") {
 		p.real = p.given
 		return p
 	}
@@ -89,6 +89,8 @@ func (j *judge) resolve(file string, followLast bool) place {
 			p.uncertain = true
 			p.relinked = p.relinked || slash
 		}
+		// A checkout can bring any symlink; writing through it is never routine.
+		p.uncertain = p.uncertain || slices.Contains(j.rewritten, p.real)
 		inProc := strings.HasPrefix(paths.OnHost(next), "/proc/")
 		p.private = p.private || inProc && slash && paths.Of(next).Has(paths.Secret)
 		p.info = j.lstat(next, &p)
@@ -150,4 +152,12 @@ func (j *judge) relink(file string) {
 		j.askWhy(ReasonDynamic, "It links or moves a path while other parts may be using it.")
 	}
 	j.relinked = append(j.relinked, file)
+}
+
+func hardLinked(info fs.FileInfo) bool {
+	if info == nil || !info.Mode().IsRegular() {
+		return false
+	}
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	return ok && stat.Nlink > 1
 }

@@ -107,8 +107,8 @@ func ripgrep(c *call) {
 	if slices.Contains(c.args, "--files") {
 		a.operands = append([]string{""}, a.operands...)
 	}
-	piped := c.unordered > 0 && len(a.operands) <= 1 && !a.has("-e -f")
-	c.searchText(a, !piped && !(c.expanded && len(a.operands) <= 1), slices.DeleteFunc(a.values("-g"), func(glob string) bool { return strings.HasPrefix(glob, "!") }))
+	piped := (c.stdin.connected || c.expanded) && len(a.operands) <= 1 && !a.has("-e -f")
+	c.searchText(a, !piped, slices.DeleteFunc(a.values("-g"), func(glob string) bool { return strings.HasPrefix(glob, "!") }))
 }
 
 // searchText judges grep and its like. Only files that match includes are opened.
@@ -129,6 +129,7 @@ func (c *call) searchText(a arguments, recursive bool, includes []string) {
 	narrow := len(includes) > 0 && !slices.ContainsFunc(includes, func(glob string) bool { return !isConfigPattern(glob) })
 	// A key is base64, so a search for a plain word shows none of it.
 	wordsOnly := !a.has("-v -A -B -C -NUMBER -z -f -U") && !slices.ContainsFunc(patterns, func(pattern string) bool { return !isWordPattern(pattern) })
+	dumps := a.has("-v -z -f") || slices.ContainsFunc(patterns, func(pattern string) bool { return !hasWord(pattern) })
 	hunts := slices.ContainsFunc(patterns, huntsCredentials)
 	c.stdout.names = a.has("-l -L") && !hunts
 	for _, file := range files {
@@ -140,6 +141,9 @@ func (c *call) searchText(a arguments, recursive bool, includes []string) {
 			continue
 		}
 		c.readTree(c.st.dir, file)
+		if dumps && c.containsSecret(p) {
+			c.askWhy(ReasonSecret, "It would print much of "+shown(p.given)+", which holds credentials.")
+		}
 		if hunts && !p.is(func(dir string) bool {
 			return paths.Within(dir, "/var/log") || paths.Of(dir).Has(paths.Access|paths.WebConfig)
 		}) {
@@ -167,10 +171,20 @@ func isWordPattern(pattern string) bool {
 	return true
 }
 
+// hasWord reports whether every alternative of a pattern needs some plain text.
+func hasWord(pattern string) bool {
+	for alternative := range strings.SplitSeq(pattern, "|") {
+		if !slices.ContainsFunc(strings.FieldsFunc(alternative, func(r rune) bool { return strings.ContainsRune(`\.*+?[]{}()^$-`, r) }), func(text string) bool { return len(text) >= 3 }) {
+			return false
+		}
+	}
+	return true
+}
+
 func huntsCredentials(pattern string) bool {
 	lower := strings.ToLower(pattern)
 	return (namesCredential(lower) || mentions(pattern, "PRIVATE AKIA")) &&
-		!mentions(lower, "authentication failed invalid certificate_key server_tokens permitempty") && !strings.Contains(lower, "server_token")
+		!mentions(lower, "authentication failed invalid certificate_key server_tokens permitempty")
 }
 
 func diff(c *call) {

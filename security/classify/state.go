@@ -89,6 +89,8 @@ type stream struct {
 	marked bool
 	// names means that it lists files, none of them a known secret.
 	names bool
+	// connected means that a pipe or redirect supplies it.
+	connected bool
 }
 
 // derived is what a filter makes of the stream.

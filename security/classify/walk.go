@@ -141,6 +141,7 @@ func (j *judge) binary(c *syntax.BinaryCmd, in []state) outcome {
 		j.unordered++
 		j.stmt(c.X, in)
 		j.stdin = j.stdout
+		j.stdin.connected = true
 		j.stmt(c.Y, in)
 		j.unordered--
 		return either(in)

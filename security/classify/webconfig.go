@@ -26,8 +26,8 @@ func (j *judge) checkWebConfig(p place, c change) {
 		source = c.content.file
 	}
 	switch {
-	case c.filter != nil:
-		j.checkDirectives(p, c.added, "")
+	case c.script != nil:
+		j.checkWebEdit(p, c)
 	case c.content.literal:
 		old, _ := j.content(p)
 		if c.appends {
@@ -58,7 +58,7 @@ func (j *judge) checkDirectives(p place, text, old string) {
 			continue
 		}
 		switch {
-		case anyListed(publishingDirectives, words):
+		case anyListed(publishingDirectives, words) && !slices.Equal(words, []string{"autoindex", "off"}):
 			j.askWhy(ReasonExpose, "It could publish a directory, with \""+shown(strings.Join(words, " "))+"\".")
 		case listed(includingDirectives, words[0]) && !includesOwn(p, at(words, 1)):
 			j.askWhy(ReasonExpose, "It includes web server configuration from "+shown(at(words, 1))+".")

@@ -299,7 +299,7 @@ func (c *call) feed(command []string, placeholder string, vetted bool) {
 		c.askOpaque(ReasonDynamic, "What "+shown(inner[0])+" is given is only known once it runs.")
 		return
 	}
-	if r.feed == fedFiles && (!vetted || embedded || readsTrees(inner)) {
+	if r.feed == fedFiles && !onlyCounts(inner) && (!vetted || embedded || readsTrees(inner)) {
 		c.askWhy(ReasonSecret, "The files that "+shown(inner[0])+" would show could include credentials.")
 	}
 	c.program(command, c.st)
@@ -314,4 +314,9 @@ func fedSubcommand(command []string) bool {
 
 func readsTrees(command []string) bool {
 	return strings.HasSuffix(command[0], "grep") && parseArguments(grepOptions, command[1:]).has("-r -R -d") || listed("diff zdiff", command[0])
+}
+
+// onlyCounts recognises the readers that say something about files without quoting them.
+func onlyCounts(command []string) bool {
+	return command[0] == "wc" || strings.HasSuffix(command[0], "sum") || strings.HasSuffix(command[0], "grep") && parseArguments(grepOptions, command[1:]).has("-l -L -c -q")
 }

@@ -20,12 +20,13 @@ type change struct {
 	// the text that it can bring in.
 	filter []string
 	added  string
+	script *sedScript
 	// replaces means that a symlink at the path is replaced, not followed.
 	replaces bool
 	// attributes means that only the mode, owner or times change.
 	attributes bool
 	// empty means that a directory or an empty file appears, if nothing is there.
-	empty bool
+	empty, directory bool
 	// linkTo is the real path that a new link leads to.
 	linkTo    string
 	recursive bool
@@ -83,10 +84,10 @@ func (j *judge) checkChange(p place, c change) {
 		j.forbid("Writing to " + shown(p.given) + " could leave the server unable to start or to let anyone in.")
 	}
 	j.touchPath(p, c.recursive)
-	if c.attributes || c.empty && p.isDir() {
+	if c.attributes || c.directory {
 		class &^= paths.Public | paths.Data
 	}
-	if p.isDir() && !c.recursive {
+	if (p.isDir() || c.directory) && !c.recursive {
 		class &^= paths.Code
 	}
 	j.askByClass(p, class)
@@ -146,6 +147,9 @@ func (j *judge) checkContent(p place, c change) {
 		if p.info.Mode()&0o111 != 0 {
 			j.askWhy(ReasonCode, shown(p.given)+" is a program.")
 		}
+	}
+	if hardLinked(p.info) && !c.replaces {
+		j.askWhy(ReasonDynamic, shown(p.given)+" has other names, which Pipe cannot find.")
 	}
 	if c.content.foreign {
 		j.askWhy(ReasonCode, "It saves downloaded or decoded content, which Pipe cannot see beforehand.")

@@ -1,0 +1,72 @@
+package classify
+
+import "strings"
+
+func certificateRules() family {
+	return family{
+		"openssl": {judge: openssl, profile: ProfileQuery},
+		"certbot": {judge: certbot, profile: ProfileTrusted},
+		"acme.sh": lister(ProfileQuery, "--list", "--list", ReasonCode),
+		"keytool": asks(ReasonSecret),
+		"gpg gpg2": {judge: func(c *call) {
+			if a := parseArguments("-k|--list-keys --fingerprint --verify --show-keys --with-colons --keyid-format=", c.args); len(a.strangers) > 0 || !a.has("-k --fingerprint --verify --show-keys") {
+				c.changes(ReasonSecret)
+			}
+		}, profile: ProfileTrusted},
+	}
+}
+
+// certificateOptions print only a certificate's public parts, so the file may
+// have any name, even that of a key.
+const certificateOptions = `-in= -inform= -outform= -out> -noout -text -dates -startdate -enddate -subject -issuer -serial -fingerprint -hash -subject_hash
+	-issuer_hash -modulus -pubkey -purpose -email -ocsp_uri -sha1 -sha256 -md5 -ext= -checkend= -checkhost= -checkip= -nameopt= -certopt= -dateopt=
+	-verify -lastupdate -nextupdate -keyout>` + oneDash
+
+func openssl(c *call) {
+	args := after(c.args, 1)
+	switch verb := at(c.args, 0); {
+	case listed("x509 req crl", verb):
+		c.parseWords(certificateOptions, args)
+	case verb == "verify":
+		c.parseWords("-CAfile= -CApath= -untrusted= -verbose -show_chain -partial_chain -purpose= -verify_hostname="+oneDash, args)
+	case verb == "s_client":
+		tlsClient(c, args)
+	case listed("version ciphers list", verb):
+		c.parseWords("-a -v -V -d -s -tls1_2 -tls1_3 -providers -digest-algorithms -cipher-algorithms"+oneDash, args)
+	case listed("dgst md5 sha1 sha256 sha512", verb):
+		c.readAll(c.parseWords("-md5 -sha1 -sha256 -sha512 -hex -r -c -binary -out>"+oneDash, args).operands)
+	case listed("enc base64", verb):
+		c.stdout.foreign = true
+		c.changes(ReasonSecret)
+	case listed("rsa ec pkey pkcs8 pkcs12 genrsa genpkey ecparam rand passwd", verb):
+		c.changes(ReasonSecret)
+	default:
+		c.unrecognised()
+	}
+}
+
+func tlsClient(c *call, args []string) {
+	a := c.parseWords(`-connect= -servername= -showcerts -brief -quiet -status -state -tlsextdebug -prexit -crlf -4 -6 -tls1 -tls1_1 -tls1_2 -tls1_3 -starttls=
+		-alpn= -cipher= -ciphersuites= -CAfile= -CApath= -verify= -verify_return_error -verify_hostname= -noservername -no_ign_eof`+oneDash, args)
+	for _, address := range append(a.values("-connect"), a.operands...) {
+		c.contactAddress(address)
+	}
+	if c.hasInput() {
+		c.askOpaque(ReasonEgress, "It sends its input to a server.")
+	}
+	c.stdout.foreign = true
+}
+
+func certbot(c *call) {
+	a := c.parse(`-q|--quiet -n|--non-interactive -v --dry-run --cert-name= --force-renewal --no-random-sleep-on-renew --nginx --apache -d|--domains=
+		--agree-tos -m|--email= --pre-hook|--post-hook|--deploy-hook|--renew-hook=!code`)
+	switch verb := strings.Join(a.operands, " "); {
+	case verb == "certificates" || verb == "plugins":
+	case verb == "renew":
+		c.routineOpaque()
+	case verb == "delete" || verb == "revoke":
+		c.changes(ReasonDelete)
+	default:
+		c.askOpaque(ReasonEgress, "It orders a certificate, and may rewrite the web server's configuration.")
+	}
+}

@@ -1,0 +1,275 @@
+package classify
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pipe-chatops/pipe/security/paths"
+)
+
+// Programs that show only names and sizes get the query profile, in which
+// secret places keep their true size and mode.
+func fileRules() family {
+	return family{
+		"ls dir vdir": {judge: ls, profile: ProfileQuery, feed: fedNames},
+		"stat namei readlink realpath getfacl lsattr getcap getfattr mountpoint which whereis pathchk": harmless(ProfileQuery),
+		"du":                     {judge: func(c *call) { c.parse("--files0-from< -X|--exclude-from<" + lenient + gnu) }, profile: ProfileQuery, feed: fedNames},
+		"file":                   {judge: func(c *call) { c.parse(fileOptions) }, profile: ProfileQuery, feed: fedNames},
+		"tree":                   {judge: tree, profile: ProfileQuery},
+		"locate plocate mlocate": query(ProfileQuery, "-i -c -l|-n|--limit= -r|--regexp= --regex -b -e -A -0"),
+		"find":                   {judge: find},
+		"tee":                    {judge: tee},
+		"cp":                     {judge: copyFiles},
+		"install":                {judge: install},
+		"mv":                     {judge: move},
+		"ln":                     {judge: link},
+		"rm unlink":              {judge: rm},
+		"rmdir":                  {judge: rmdir},
+		"mkdir":                  {judge: mkdir},
+		"touch":                  {judge: touch},
+		"truncate":               {judge: truncate},
+		"chmod":                  {judge: chmod},
+		"chown chgrp":            {judge: chown},
+		"setfacl setcap":         asks(ReasonAccess),
+		"chattr setfattr mknod mkfifo fallocate updatedb": asks(ReasonSystem),
+		"shred": refused("It destroys files beyond recovery."),
+		"dd":    {judge: dd},
+		"tar":   {judge: tar},
+		"gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd pigz lz4": {judge: compressor},
+		"unzip":   {judge: unzip},
+		"zipinfo": harmless(ProfileRead),
+	}
+}
+
+const fileOptions = "-b|--brief -i|--mime --mime-type --mime-encoding -L|--dereference -h -s -k -N -z -f|--files-from< -C|--compile!unknown"
+
+func ls(c *call) {
+	a := c.parse("-1 -t -r -S -d -U -v -X" + lenient)
+	c.stdout.names = len(a.strangers) == 0 && len(a.operands) > 0 && !slices.ContainsFunc(a.operands, func(file string) bool {
+		// A directory's entries are printed without it, so they would name other files.
+		p := c.resolve(absolute(c.st.dir, file), true)
+		return p.isDir() || !c.globbed[file] || c.holdsSecrets(p) || c.patternIsSecret(p)
+	})
+}
+
+// tree takes the values of clustered options from the following words, in order.
+func tree(c *call) {
+	c.parse("-a -d -f -h -i -l -p -s -u -g -x -C -n -D -F -t -r -J -L -I -P --du --dirsfirst --noreport --prune --filelimit? --charset? -o>")
+}
+
+func tee(c *call) {
+	a := c.parse("-a|--append -i|--ignore-interrupts -p" + gnu)
+	for _, file := range a.operands {
+		c.write(c.st.dir, file, change{content: c.stdin, appends: a.has("-a")})
+	}
+	c.stdout = c.stdin
+}
+
+// transfer is one source and the path that it ends up at.
+type transfer struct{ from, to string }
+
+// transfers pairs the sources of cp, mv, ln or install with their destinations.
+func (c *call) transfers(a arguments) []transfer {
+	sources, target := a.operands, a.value("-t")
+	into := a.has("-t")
+	if !into && len(sources) == 1 && c.name == "ln" {
+		target, into = ".", true
+	} else if !into && len(sources) >= 2 {
+		sources, target = sources[:len(sources)-1], sources[len(sources)-1]
+		p := c.resolve(absolute(c.st.dir, target), c.name != "ln" || !a.has("-n"))
+		made := slices.Contains(c.madeDirs, p.real)
+		into = !a.has("-T") && (p.isDir() || made || len(sources) > 1 || strings.HasSuffix(target, "/") || p.info == nil && c.isFoundation(p))
+	}
+	if target == "" || len(sources) == 0 {
+		c.unrecognised()
+		return nil
+	}
+	pairs := make([]transfer, len(sources))
+	for i, source := range sources {
+		if pairs[i] = (transfer{source, target}); into {
+			pairs[i].to = target + "/" + path.Base(source)
+		}
+	}
+	return pairs
+}
+
+func copyFiles(c *call) {
+	a := c.parse(`-r|-R|--recursive -a|--archive -p --preserve? -f|--force -i -n|--no-clobber -u|--update? -v|--verbose -L|--dereference -P|--no-dereference|-d
+		-t|--target-directory= -T|--no-target-directory --reflink? --sparse= -x` + gnu)
+	for _, t := range c.transfers(a) {
+		source := c.resolve(absolute(c.st.dir, t.from), true)
+		whole := a.has("-r -a") && (source.info == nil && path.Ext(t.from) == "" || source.isDir())
+		content := stream{file: c.read(c.st.dir, t.from), literal: t.from == "/dev/null"}
+		p := c.write(c.st.dir, t.to, change{content: content, recursive: whole})
+		c.checkCopied(source)
+		if whole {
+			c.readTree(c.st.dir, t.from)
+			if p.info != nil || path.Base(t.from) == "." {
+				c.askWhy(ReasonDelete, "It copies a directory over "+shown(p.given)+", replacing files that are not backed up.")
+			}
+		}
+		if whole || a.has("-r -a -P") && c.resolve(absolute(c.st.dir, t.from), false).real != source.real {
+			c.relink(p.real)
+		}
+	}
+}
+
+// checkCopied asks about sources whose copy would be more than a file's text.
+func (c *call) checkCopied(source place) {
+	if source.info != nil && source.info.Mode()&setID != 0 && !source.isDir() {
+		c.ask(ReasonAccess)
+	}
+	if paths.Within(source.real, "/dev") && !paths.Within(source.real, "/dev/shm") && source.real != "/dev/null" {
+		c.askWhy(ReasonSystem, "It copies from a device, which may never end.")
+	}
+	if c.stdin.marked {
+		c.forbid(holdsMarker)
+	}
+}
+
+func install(c *call) {
+	a := c.parse("-m|--mode= -o|--owner= -g|--group= -d|--directory -D -p -v -c -C -t|--target-directory= -T" + gnu)
+	c.checkMode(a.value("-m"))
+	if a.has("-d") {
+		c.makeDirs(a.operands, true)
+		for _, dir := range a.operands {
+			if c.resolve(absolute(c.st.dir, dir), true).info != nil {
+				c.write(c.st.dir, dir, change{attributes: true})
+			}
+		}
+		return
+	}
+	if mode, err := strconv.ParseUint(a.value("-m"), 8, 32); err != nil || mode&0o111 != 0 {
+		c.askWhy(ReasonCode, "It installs a program.")
+	}
+	for _, t := range c.transfers(a) {
+		c.checkCopied(c.resolve(absolute(c.st.dir, t.from), true))
+		c.write(c.st.dir, t.to, change{content: stream{file: c.read(c.st.dir, t.from)}, replaces: true})
+	}
+}
+
+func move(c *call) {
+	a := c.parse("-f|--force -i -n|--no-clobber -u|--update? -v|--verbose -t|--target-directory= -T|--no-target-directory" + gnu)
+	for _, t := range c.transfers(a) {
+		source := c.resolve(absolute(c.st.dir, t.from), false)
+		c.checkWipe(source)
+		content := stream{file: c.read(c.st.dir, t.from)}
+		if source.isDir() {
+			c.touchPath(source, true)
+			c.askWhy(ReasonDelete, "It moves a whole directory, which Pipe cannot back up.")
+		}
+		c.remove(c.st.dir, t.from, false)
+		c.checkChange(source, change{replaces: true})
+		p := c.write(c.st.dir, t.to, change{content: content, replaces: true, recursive: source.isDir()})
+		c.relink(p.real)
+	}
+}
+
+func link(c *call) {
+	a := c.parse("-s|--symbolic -f|--force -n|--no-dereference -r|--relative -v|--verbose -t|--target-directory= -T|--no-target-directory" + gnu)
+	for _, t := range c.transfers(a) {
+		base := c.st.dir
+		if a.has("-s") && !a.has("-r") {
+			base = path.Dir(c.resolve(absolute(c.st.dir, t.to), false).real)
+		}
+		target := c.resolve(absolute(base, t.from), true)
+		c.checkRead(target)
+		if c.holdsSecrets(target) {
+			c.askWhy(ReasonSecret, "The link would lead to a directory that holds credentials.")
+		}
+		if !a.has("-s") {
+			// Nothing shows later that a hard link is the same file.
+			c.checkChange(target, change{attributes: true})
+		}
+		p := c.write(c.st.dir, t.to, change{replaces: true, linkTo: target.real})
+		c.relink(p.real)
+	}
+}
+
+func rm(c *call) {
+	a := c.parse(`-r|-R|--recursive -f|--force -i -I --interactive? -v|--verbose -d|--dir --one-file-system --preserve-root? --no-preserve-root` + gnu)
+	if a.has("--no-preserve-root") {
+		c.forbid("It turns off the guard against deleting the whole system.")
+	}
+	c.routine()
+	for _, file := range a.operands {
+		if dir, name := path.Split(file); a.has("-r") && c.globbed[file] && listed("* .* ** *.* .[!.]* ?*", name) {
+			c.checkWipe(c.resolve(absolute(c.st.dir, dir), true))
+		}
+		c.remove(c.st.dir, file, a.has("-r"))
+	}
+}
+
+func rmdir(c *call) {
+	c.routine()
+	for _, dir := range c.parse("-v|--verbose --ignore-fail-on-non-empty").operands {
+		c.remove(c.st.dir, dir, false)
+	}
+}
+
+func mkdir(c *call) {
+	a := c.parse("-p|--parents -v|--verbose -m|--mode=" + gnu)
+	c.checkMode(a.value("-m"))
+	c.makeDirs(a.operands, a.has("-p"))
+}
+
+func (c *call) makeDirs(dirs []string, parents bool) {
+	c.routine()
+	for _, dir := range dirs {
+		p := c.resolve(absolute(c.st.dir, dir), true)
+		if strings.Contains(dir, "..") && parents {
+			c.dynamic("Which directories it makes on the way")
+		}
+		// Missing parents come first, so that an undo can remove them too.
+		var missing []string
+		for parent := path.Dir(p.real); parents && !c.facts.Remote && parent != "/" && !c.exists(parent); parent = path.Dir(parent) {
+			missing = append(missing, parent)
+		}
+		for _, parent := range slices.Backward(missing) {
+			c.recordWrite(place{real: parent}, change{})
+		}
+		c.write(c.st.dir, dir, change{empty: true, directory: true})
+		c.madeDirs = append(append(c.madeDirs, p.real), missing...)
+	}
+}
+
+func touch(c *call) {
+	a := c.parse("-a -m -c|--no-create -d|--date= -t= -r|--reference=" + gnu)
+	c.routine()
+	for _, file := range a.operands {
+		if c.resolve(absolute(c.st.dir, file), true).info != nil {
+			c.write(c.st.dir, file, change{attributes: true})
+		} else {
+			c.write(c.st.dir, file, change{empty: true})
+		}
+	}
+}
+
+func truncate(c *call) {
+	a := c.parse("-s|--size= -c|--no-create" + gnu)
+	empties := a.value("-s") == "0"
+	if !empties {
+		c.askWhy(ReasonDelete, "It cuts or pads a file to a size.")
+	}
+	c.routine()
+	for _, file := range a.operands {
+		if c.globbed[file] {
+			c.askWhy(ReasonDelete, "It empties whatever a pattern matches.")
+		}
+		c.write(c.st.dir, file, change{content: stream{literal: empties}})
+	}
+}
+
+func dd(c *call) {
+	for _, arg := range c.args {
+		if strings.HasPrefix(arg, "if=") {
+			c.forbid("dd copies raw bytes, and one slip overwrites a disk. Use cp, or fallocate for a swap file.")
+		}
+		if file, ok := strings.CutPrefix(arg, "of="); ok {
+			c.write(c.st.dir, file, change{content: c.stdin.derived()})
+		}
+	}
+	c.ask(ReasonDelete)
+}

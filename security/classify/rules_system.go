@@ -1,0 +1,117 @@
+package classify
+
+import (
+	"slices"
+	"strings"
+)
+
+func systemRules() family {
+	return family{
+		"uptime free vmstat nproc arch uname lscpu lsmem lsipc lsusb lsmod lsb_release getconf locale hostid tty": harmless(ProfileQuery),
+		"iostat mpstat ipcs pgrep pidof pstree modinfo getenforce sestatus aa-status apparmor_status numastat":    harmless(ProfileQuery),
+		"lsns lslocks pwdx pmap": harmless(ProfileTrusted),
+		"ps":                     {judge: ps, profile: ProfileQuery},
+		"top":                    query(ProfileQuery, "-b -c -H -i -S -1 -n= -d= -p= -o= -u= -U= -w? -e= -E="),
+		"pidstat":                query(ProfileQuery, "-d -r -u -w -t -l -h -s -v -I -p= -C= -G= --human"),
+		"iotop":                  query(ProfileTrusted, "-b -o -P -a -k -t -q -n= -d= -p= -u="),
+		"slabtop":                query(ProfileQuery, "-o|--once -s|--sort="),
+		"smem":                   query(ProfileTrusted, "-r -k -t -u -w -p -s= -c= -P="),
+		"sar":                    query(ProfileQuery, "-A -b -B -d -p -q -r -S -u -v -w -W -h -F -n= -P= -s= -e= -f= --human"+numeric),
+		"lsof":                   {judge: lsof, profile: ProfileTrusted},
+		"fuser":                  query(ProfileTrusted, "-v|--verbose -m|--mount -u|--user -a -s -n|--namespace= -4 -6 -k|--kill!process"),
+		"lspci":                  query(ProfileTrusted, "-v -k -n -m -t -D -s= -d="),
+		"lshw":                   query(ProfileTrusted, "-short -json -businfo -sanitize -quiet -class|-C|-c="+oneDash),
+		"dmidecode":              query(ProfileTrusted, "-t|--type= -s|--string= -q"),
+		"sensors":                query(ProfileQuery, "-A -f -j -u"),
+		"nvidia-smi":             getter(ProfileTrusted, "-L -q -i= -d= --query-gpu= --query-compute-apps= --format=", 0, ReasonSystem),
+		"date":                   {judge: date},
+		"hostname":               getter(ProfileQuery, "-f|--fqdn|--long -s|--short -d|--domain -i|--ip-address -I|--all-ip-addresses -A|--all-fqdns -a", 0, ReasonSystem),
+		"hwclock":                query(ProfileTrusted, "-r|--show --get -u|--utc -v|--verbose"),
+		"dmesg": query(ProfileQuery, `-T|--ctime -H|--human -k|--kernel -u -x|--decode -t|--notime -e|--reltime -r|--raw -d -w|--follow -W -P|--nopager -J|--json
+			-L|--color? -l|--level= -f|--facility= --since= --until= --time-format= -c|--read-clear!delete -C|--clear!delete -n=!system -D!system -E!system`+gnu),
+		"sysctl":                              {judge: sysctl, profile: ProfileTrusted},
+		"printenv":                            {judge: printenv},
+		"kill":                                {judge: kill},
+		"pkill killall killall5 skill renice": asks(ReasonProcess),
+		"modprobe insmod rmmod depmod setenforce setsebool semanage restorecon update-grub grub-install update-initramfs dracut": asks(ReasonSystem),
+		"update-ca-certificates dpkg-reconfigure locale-gen ntpdate do-release-upgrade":                                          asks(ReasonSystem),
+		"ldconfig":    lister(ProfileRead, "-p|--print-cache", "-p", ReasonSystem),
+		"getsebool":   harmless(ProfileQuery),
+		"auditctl":    lister(ProfileTrusted, "-l -s", "-l -s", ReasonSystem),
+		"ausearch":    query(ProfileQuery, "-m= -ts= -te= -k= -ua= -ui= -p= -c= -f= -x= -sv= -i --raw --start= --end="+oneDash),
+		"aureport":    query(ProfileQuery, "-au -l -a -x -i -ts= -te= --summary --failed --success"+oneDash),
+		"chronyc":     verbs{options: "-n -N -v -c -a", reads: "tracking:$ sources:$ sourcestats:$ activity:$ ntpdata:$ serverstats:$", otherwise: ReasonSystem}.rule(ProfileTrusted),
+		"ntpq":        {judge: func(c *call) { c.checkHosts(c.parse("-p -n -w").operands) }, profile: ProfileQuery},
+		"ntpstat":     harmless(ProfileQuery),
+		"needrestart": {judge: needrestart, profile: ProfileTrusted},
+		"cloud-init":  verbs{options: "--long -l --format=", reads: "status", otherwise: ReasonSystem}.rule(ProfileQuery),
+		"tmux":        verbs{reads: "ls:$ list-sessions:$", otherwise: ReasonCode}.rule(ProfileQuery),
+		"screen":      lister(ProfileQuery, "-ls|-list"+oneDash, "-ls", ReasonCode),
+	}
+}
+
+// ps shows each process's environment when given BSD's "e".
+func ps(c *call) {
+	valued := false
+	for _, arg := range c.args {
+		bsd := !valued && !strings.HasPrefix(arg, "-")
+		flags, _, _ := strings.Cut(arg, "o")
+		if bsd && strings.Contains(flags, "e") || strings.Contains(arg, "environ") ||
+			!valued && !strings.HasPrefix(arg, "--") && strings.Contains(flags, "e") && strings.Contains(flags, "x") {
+			c.askWhy(ReasonSecret, "It prints the environment of processes, which can hold credentials.")
+		}
+		switch {
+		case valued || arg == "":
+			valued = false
+		case strings.HasPrefix(arg, "--"):
+			valued = listed("--sort --format --pid --ppid --user --User --group --cols --width", arg)
+		case bsd:
+			valued = strings.ContainsAny(arg[len(arg)-1:], "oOkpU")
+		default:
+			valued = strings.ContainsAny(arg[len(arg)-1:], "oOpCuUgGtq") && arg != "-axu"
+		}
+	}
+}
+
+func lsof(c *call) {
+	// -D builds a device cache file; nothing else writes.
+	if slices.ContainsFunc(c.args, func(arg string) bool {
+		flags, _, _ := strings.Cut(arg, "i")
+		flags, _, _ = strings.Cut(flags, "s")
+		return strings.HasPrefix(arg, "-") && strings.Contains(flags, "D") || strings.HasPrefix(arg, "+m")
+	}) {
+		c.unrecognised()
+	}
+}
+
+func date(c *call) {
+	a := c.parse("-u|--utc|--universal -R|--rfc-email -I|--iso-8601? --rfc-3339= -d|--date= -r|--reference= -f|--file< -s|--set=!system" + gnu)
+	if slices.ContainsFunc(a.operands, func(operand string) bool { return !strings.HasPrefix(operand, "+") }) {
+		c.changes(ReasonSystem)
+	}
+}
+
+func sysctl(c *call) {
+	a := c.parse("-a|-A|--all -n|--values -N|--names -e|--ignore -b -q -r|--pattern= -w|--write!system -p|-f|--load?!system --system!system")
+	if slices.ContainsFunc(a.operands, func(operand string) bool { return strings.Contains(operand, "=") }) {
+		c.changes(ReasonSystem)
+	}
+}
+
+func printenv(c *call) {
+	if len(c.args) == 0 || !allListed("PATH HOME USER LOGNAME SHELL PWD LANG LC_ALL TERM TZ HOSTNAME NODE_ENV APP_ENV RAILS_ENV PORT JAVA_HOME", c.args) {
+		c.askWhy(ReasonSecret, "It prints the environment, which can hold credentials.")
+	}
+}
+
+func kill(c *call) {
+	if first := at(c.args, 0); len(c.args) > 2 || first != "-l" && first != "-L" {
+		c.changes(ReasonProcess)
+	}
+}
+
+func needrestart(c *call) {
+	if a := c.parse("-b -k -l -p -r="); !a.has("-b -p") && a.value("-r") != "l" || a.has("-r") && a.value("-r") != "l" {
+		c.changes(ReasonOutage)
+	}
+}
