@@ -21,8 +21,8 @@ type Layout struct {
 	Width func(rune) int
 	// Message and Paragraph limit the width of each.
 	Message, Paragraph int
-	// Spans limits the styled runs in a message.
-	Spans int
+	// Spans and Paragraphs limit how many of each a message holds.
+	Spans, Paragraphs int
 	// Pages is how many messages a reply may fill before it becomes a file.
 	Pages int
 	// Render turns one message's paragraphs into the blocks that the
@@ -97,7 +97,7 @@ func (l Layout) paginate(all []Paragraph) [][]Paragraph {
 				continue
 			}
 			width = l.Measure(piece.Text())
-			if width > room || len(piece.Spans) > spans {
+			if width > room || len(piece.Spans) > spans || len(pages[len(pages)-1]) == l.Paragraphs {
 				pages, room, spans = append(pages, nil), l.Message, l.Spans
 			}
 			pages[len(pages)-1] = append(pages[len(pages)-1], piece)

@@ -23,7 +23,7 @@ const (
 const formatHTML chat.Format = "telegram-html"
 
 func layout() markup.Layout {
-	return markup.Layout{Width: utf16.RuneLen, Message: maxText, Paragraph: maxText, Spans: maxSpans, Pages: 8, Render: render}
+	return markup.Layout{Width: utf16.RuneLen, Message: maxText, Paragraph: maxText, Spans: maxSpans, Paragraphs: maxSpans, Pages: 8, Render: render}
 }
 
 // Parts renders a message and cuts it to Telegram's limits.

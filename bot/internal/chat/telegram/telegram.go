@@ -57,8 +57,7 @@ func New(config Config) (*Adapter, error) {
 	}
 	a := &Adapter{config: config, log: config.Log.With("platform", Platform)}
 	a.trouble.Log = a.log
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: 90 * time.Second, MaxIdleConnsPerHost: 8}
-	a.client = &http.Client{Transport: transport}
+	a.client = chat.NewHTTPClient()
 	var err error
 	a.api, err = a.connect(a.client)
 	return a, err

@@ -51,7 +51,7 @@ func (s *Server) getUpdates(r *http.Request) (json.RawMessage, *refusal) {
 	}
 	batch := append(append([]Update{}, s.again...), s.unconfirmed[:min(len(s.unconfirmed), 100)]...)
 	s.again = nil
-	return encode(batch), nil
+	return chattest.JSON(batch), nil
 }
 
 func (s *Server) post(method string, r *http.Request) (json.RawMessage, *refusal) {
@@ -92,7 +92,7 @@ func (s *Server) post(method string, r *http.Request) (json.RawMessage, *refusal
 		id, m.ID = s.lastMessage, fmt.Sprint(s.lastMessage)
 		s.transcript.Add(m)
 	}
-	return encode(Incoming{ID: id, Date: time.Now().Unix(), Chat: chatOf(chatID), From: botAccount(), Text: m.Text}), nil
+	return chattest.JSON(Incoming{ID: id, Date: time.Now().Unix(), Chat: chatOf(chatID), From: botAccount(), Text: m.Text}), nil
 }
 
 func (s *Server) readText(r *http.Request, m *chattest.Message) *refusal {
@@ -160,7 +160,7 @@ func (s *Server) answerCallbackQuery(r *http.Request) (json.RawMessage, *refusal
 		return nil, s.malformed("MESSAGE_TOO_LONG")
 	}
 	s.presses[id] = &text
-	return encode(true), nil
+	return chattest.JSON(true), nil
 }
 
 func (s *Server) setMyCommands(r *http.Request) (json.RawMessage, *refusal) {
@@ -183,7 +183,7 @@ func (s *Server) setMyCommands(r *http.Request) (json.RawMessage, *refusal) {
 		names = append(names, c.Command)
 	}
 	s.menus[scope.Chat] = names
-	return encode(true), nil
+	return chattest.JSON(true), nil
 }
 
 func (s *Server) getFile(id string) (json.RawMessage, *refusal) {
@@ -194,5 +194,5 @@ func (s *Server) getFile(id string) (json.RawMessage, *refusal) {
 	case len(data) > 20<<20:
 		return nil, badRequest("file is too big")
 	}
-	return encode(File{ID: id, Size: len(data), Path: "documents/" + id}), nil
+	return chattest.JSON(File{ID: id, Size: len(data), Path: "documents/" + id}), nil
 }

@@ -14,8 +14,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"slices"
-	"strings"
 	"sync"
 	"testing"
 
@@ -97,7 +95,7 @@ func (s *Server) malformed(format string, args ...any) *refusal {
 
 func (r *refusal) write(w http.ResponseWriter) {
 	w.WriteHeader(r.Code)
-	_, _ = w.Write(encode(r))
+	_, _ = w.Write(chattest.JSON(r))
 }
 
 func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
@@ -128,14 +126,10 @@ func (s *Server) call(method string, r *http.Request) (json.RawMessage, *refusal
 	if method == "getUpdates" {
 		return s.getUpdates(r)
 	}
-	call := chattest.Call{Method: method, Params: map[string]string{}}
-	for name := range r.Form {
-		call.Params[name] = r.FormValue(name)
-	}
-	s.calls = append(s.calls, call)
+	s.calls = append(s.calls, chattest.CallOf(method, r))
 	switch method {
 	case "getMe":
-		return encode(botAccount()), nil
+		return chattest.JSON(botAccount()), nil
 	case "sendMessage", "editMessageText", "sendDocument", "sendPhoto":
 		return s.post(method, r)
 	case "answerCallbackQuery":
@@ -146,9 +140,9 @@ func (s *Server) call(method string, r *http.Request) (json.RawMessage, *refusal
 		return s.getFile(r.FormValue("file_id"))
 	case "deleteWebhook":
 		s.webhook = false
-		return encode(true), nil
+		return chattest.JSON(true), nil
 	case "sendChatAction":
-		return encode(true), nil
+		return chattest.JSON(true), nil
 	}
 	s.t.Errorf("the fake Telegram has no method %s", method)
 	return nil, &refusal{Code: http.StatusNotFound, Description: "Not Found"}
@@ -204,15 +198,5 @@ func (s *Server) Unconfirmed() int {
 func (s *Server) Calls(prefixes ...string) []chattest.Call {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(s.calls), func(call chattest.Call) bool {
-		return !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(call.Method, prefix) })
-	})
-}
-
-func encode[T any](value T) json.RawMessage {
-	encoded, err := json.Marshal(value)
-	if err != nil {
-		panic(err)
-	}
-	return encoded
+	return chattest.Select(s.calls, prefixes)
 }
