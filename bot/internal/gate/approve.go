@@ -166,7 +166,7 @@ func (g *Gate) Execute(ctx context.Context, approval broker.Approval, session *S
 	if r == nil {
 		return action.Outcome{}, false
 	}
-	r.session = session
+	r.session, r.approved = session, true
 	outcome := g.executeApproved(ctx, r)
 	outcome.Approval = approval.ID
 	if err := g.settle(ctx, approval, outcome, ""); err != nil {

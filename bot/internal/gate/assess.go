@@ -23,6 +23,8 @@ type run struct {
 	plan    action.Plan
 	steps   []*step
 	mark    audit.Mark
+	// approved is set once an admin has agreed to the card.
+	approved bool
 }
 
 type step struct {
@@ -55,7 +57,6 @@ func (g *Gate) assess(ctx context.Context, session *Session, actor action.Actor,
 			return nil, err
 		}
 		assessment.Verdict = cmp.Or(assessment.Verdict, classify.Confirm)
-		assessment.Target = cmp.Or(assessment.Target, a.Target)
 		assessment.Summary = g.config.Redactor.Text(assessment.Summary)
 		r.steps = append(r.steps, &step{executor: executor, request: request, assessment: assessment})
 	}
@@ -105,7 +106,7 @@ func (g *Gate) prepare(ctx context.Context, r *run) error {
 		preview.Summary = cmp.Or(preview.Summary, s.assessment.Summary)
 		preview.Target = cmp.Or(preview.Target, s.assessment.Target, g.config.Hostname)
 		if command := s.request.Action.Command; command != nil {
-			preview.Command, preview.Dir = command.Script, command.Dir
+			preview.Command, preview.Dir = command.Script, cmp.Or(preview.Dir, command.Dir)
 		}
 		g.redactPreview(preview)
 	}

@@ -34,7 +34,7 @@ func (g *Gate) execute(ctx context.Context, r *run) (action.Outcome, error) {
 		}
 		if err != nil {
 			outcome.Status, outcome.Message = action.Failed, g.config.Redactor.Text(err.Error())
-			if i == 0 && errors.Is(err, ErrStale) {
+			if _, stale := errors.AsType[StaleError](err); stale && i == 0 {
 				outcome.Status = action.Stale
 			}
 			break
@@ -63,7 +63,7 @@ func (g *Gate) runStep(ctx context.Context, r *run, s *step, group string) (acti
 	progress := g.follow(r.session, s)
 	job := Job{
 		Request: s.request, Assessment: s.assessment, State: s.prepared.State,
-		Label: r.actor.Label(), Group: group, Output: progress.output, Note: r.session.Progress,
+		Label: r.actor.Label(), Group: group, Approved: r.approved, Output: progress.output, Note: r.session.Progress,
 	}
 	if r.mark != "" {
 		job.Label += " [" + string(r.mark) + "]"

@@ -3,7 +3,6 @@ package gate
 import (
 	"context"
 	"encoding/json"
-	"errors"
 
 	"github.com/pipe-chatops/pipe/bot/internal/action"
 	"github.com/pipe-chatops/pipe/security/classify"
@@ -39,7 +38,7 @@ type Assessment struct {
 	// Summary names the action in progress lines, receipts and the audit log.
 	// It never holds a file's content.
 	Summary string
-	// Target names the machine, if it is not the one that Action.Target names.
+	// Target names the machine, unless it is the local one.
 	Target string
 
 	// HostHelper, SparesServers and ChangesPipe are as in policy.Request.
@@ -73,14 +72,21 @@ type Job struct {
 	Label string
 	// Group is shared by the steps of one plan.
 	Group string
+	// Approved is set when a person has seen this very plan.
+	Approved bool
 	// Output takes the output so far, in whole lines, and Note a sentence
 	// about progress. The gate redacts both.
 	Output func(soFar string)
 	Note   func(text string)
 }
 
-// ErrStale, wrapped in Run's error, says that what was prepared no longer holds.
-var ErrStale = errors.New("things have changed since this was planned")
+// StaleError is Run's error when what was prepared no longer holds.
+type StaleError struct {
+	Cause error
+}
+
+func (e StaleError) Error() string { return e.Cause.Error() }
+func (e StaleError) Unwrap() error { return e.Cause }
 
 // EscalationError is Run's error when a safe action turned out, before it did
 // any harm, not to be safe. The gate decides again with the worse verdict.

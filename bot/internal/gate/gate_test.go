@@ -2,7 +2,7 @@ package gate_test
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"log/slog"
 	"slices"
 	"strings"
@@ -92,7 +92,7 @@ func (r *rig) Run(_ context.Context, job gate.Job) (action.Result, error) {
 	case strings.Contains(script, "escalates") && job.State == nil:
 		return action.Result{}, &gate.EscalationError{Result: classify.Result{Verdict: classify.Routine, Reason: classify.ReasonSecret}}
 	case strings.Contains(script, "stale"):
-		return action.Result{}, fmt.Errorf("a file moved: %w", gate.ErrStale)
+		return action.Result{}, gate.StaleError{Cause: errors.New("a file moved")}
 	case strings.Contains(script, "panics"):
 		panic("a bug")
 	}
