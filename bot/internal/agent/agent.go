@@ -45,16 +45,15 @@ type Options struct {
 	Observe bool
 	// Host describes the machine in a line or two. It is called for each turn.
 	Host func() string
-	// Sections add to the system prompt, as data.
-	Sections []Section
-	Log      *slog.Logger
+	Log  *slog.Logger
 }
 
 // Agent is safe for concurrent use, as long as Run, Resume, Abandon and Reset
 // are called one at a time for each conversation.
 type Agent struct {
-	options Options
-	shelf   *shelf
+	sections []Section
+	options  Options
+	shelf    *shelf
 	// notes makes reading and rewriting a conversation's notes one step.
 	notes sync.Mutex
 	// busy holds the place of each named worker that is running.

@@ -52,6 +52,9 @@ const (
 	wrapUpPrompt = `You can make no more tool calls in this turn. Say what you found, what you changed, and what is still open.`
 )
 
+// AddSection adds data to the system prompt. Call it before the first turn.
+func (a *Agent) AddSection(section Section) { a.sections = append(a.sections, section) }
+
 // systemPrompt has no clock time in it, so that providers can cache it all day.
 func (a *Agent) systemPrompt(ctx context.Context, session action.Session) string {
 	blocks := []string{basePrompt}
@@ -68,7 +71,7 @@ func (a *Agent) systemPrompt(ctx context.Context, session action.Session) string
 		facts = cut(a.options.Host(), maxHostRunes) + "\n" + facts
 	}
 	blocks = append(blocks, frame("this server", a.forModel(facts)))
-	for _, section := range a.options.Sections {
+	for _, section := range a.sections {
 		if data := section(ctx, session.Actor()); strings.TrimSpace(data.Text) != "" {
 			blocks = append(blocks, frame(data.Source, a.forModel(data.Text)))
 		}

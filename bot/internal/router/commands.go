@@ -115,3 +115,12 @@ func (r *Router) takeContinuation(ctx context.Context, approval string) (line co
 	line, found = parseCommand(text)
 	return line, state, found
 }
+
+// CommandNames lists every slash command, hidden ones included.
+func (r *Router) CommandNames(ctx context.Context) []string {
+	var names []string
+	for _, command := range r.commands(ctx) {
+		names = append(names, canonical(command.Name))
+	}
+	return names
+}

@@ -11,6 +11,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/pipe-chatops/pipe/bot/internal/action"
+	"github.com/pipe-chatops/pipe/security/paths"
 )
 
 type executeArgs struct {
@@ -41,9 +42,8 @@ type directoryArgs struct {
 	Path string `json:"path"`
 }
 
-// ChangeDirectory returns the change_directory tool. check refuses a resolved
-// path that the file tools may not enter.
-func ChangeDirectory(check func(ctx context.Context, dir string) error) action.Tool {
+// ChangeDirectory returns the change_directory tool.
+func ChangeDirectory() action.Tool {
 	return action.NewTool(action.ToolSpec{
 		Name: "change_directory", Group: action.CoreGroup,
 		Description: "Set the directory in which later commands run and relative paths start.",
@@ -72,8 +72,8 @@ func ChangeDirectory(check func(ctx context.Context, dir string) error) action.T
 		if result.ExitCode != 0 || !strings.HasPrefix(dir, "/") {
 			return action.Reply{}, fmt.Errorf("%s is not a directory; list its parent to find the right name", args.Path)
 		}
-		if err := check(ctx, dir); err != nil {
-			return action.Reply{}, err
+		if paths.Of(dir).Has(paths.Closed) {
+			return action.Reply{}, fmt.Errorf("%s is closed to the file tools; name its files in a command instead", dir)
 		}
 		call.Session.SetDir(dir)
 		return action.Reply{Text: "Now in " + dir}, nil
