@@ -143,7 +143,7 @@ func TestOutsideDataIsFramedAndTaints(t *testing.T) {
 func TestPromptBlocks(t *testing.T) {
 	f := oneProtocol(t)
 	f.options.Host = func() string { return "web-1, Debian 12" }
-	f.options.Sections = []Section{
+	f.sections = []Section{
 		func(_ context.Context, actor action.Actor) Data {
 			return Data{"memory", actor.Conversation.Person + " uses hunter2"}
 		},

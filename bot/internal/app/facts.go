@@ -1,0 +1,44 @@
+package app
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/pipe-chatops/pipe/bot/internal/config"
+	"github.com/pipe-chatops/pipe/security/classify"
+	"github.com/pipe-chatops/pipe/security/sandbox"
+)
+
+// Facts tells the classifier about this machine and this installation.
+func Facts(cfg *config.Config) classify.Facts {
+	facts := classify.Facts{Dir: "/", Workshop: cfg.Workshop.Dir, Protected: cfg.Security.Protected}
+	if home, err := os.UserHomeDir(); err == nil {
+		facts.Home = home
+		if info, err := os.Stat(home); err == nil && info.IsDir() {
+			facts.Dir = home
+		}
+	}
+	facts.Pipe.Private = withRealPaths(cfg.DataDir, PluginStateDir(cfg), cfg.File, cfg.EnvFile)
+	if self, err := os.Executable(); err == nil {
+		dir := filepath.Dir(self)
+		plugins, _ := filepath.Glob(filepath.Join(dir, "pipe-plugin-*"))
+		facts.Pipe.Installed = withRealPaths(append(plugins, self, filepath.Join(dir, sandbox.ProgramName))...)
+	}
+	return facts
+}
+
+// withRealPaths lists each path that is set, and where its symlinks lead.
+func withRealPaths(paths ...string) []string {
+	var all []string
+	for _, path := range paths {
+		if path == "" {
+			continue
+		}
+		all = append(all, path)
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			all = append(all, resolved)
+		}
+	}
+	return slices.Compact(all)
+}

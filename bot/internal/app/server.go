@@ -1,0 +1,81 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pipe-chatops/pipe/bot/internal/action"
+	"github.com/pipe-chatops/pipe/bot/internal/gate/executor"
+	"github.com/pipe-chatops/pipe/bot/internal/runner"
+	"github.com/pipe-chatops/pipe/bot/internal/tools"
+	"github.com/pipe-chatops/pipe/fuse"
+	"github.com/pipe-chatops/pipe/security/sandbox"
+)
+
+// server is the machine that Pipe runs on.
+type server struct {
+	sandbox *sandbox.Sandbox
+	fuse    *fuse.Fuse
+	local   executor.Machine
+}
+
+// wireServer connects the gate to the local machine, and adds the core tools.
+func (a *App) wireServer(context.Context) (err error) {
+	if a.sandbox, err = sandbox.New(sandbox.Config{Mode: sandbox.Mode(a.config.Security.Sandbox)}); err != nil {
+		return err
+	}
+	if a.fuse, err = fuse.Open(fuse.Options{Dir: filepath.Join(a.config.DataDir, "journal"), Stopping: a.stopping}); err != nil {
+		return err
+	}
+	local := &runner.Local{JobsDir: filepath.Join(a.config.DataDir, "jobs"), Sandbox: a.sandbox}
+	a.local = executor.Machine{Runner: local, Facts: Facts(a.config)}
+	a.local.Facts.POSIX = !local.HasBash()
+	a.local.Fuse = a.fuse.Local(runner.Shell{Machine: local, Facts: a.local.Facts})
+
+	changes := executor.Server{Machines: a.machine, Fuse: a.fuse}
+	limits := a.config.Limits
+	a.gate.Handle(action.KindCommand, executor.Command{Server: changes, ReadTimeout: limits.ReadTimeout, ChangeTimeout: limits.ChangeTimeout, Redact: a.secrets.Text})
+	a.gate.Handle(action.KindReadFile, executor.ReadFile{Machines: a.machine})
+	a.gate.Handle(action.KindWriteFile, executor.WriteFile{Server: changes})
+	a.gate.Handle(action.KindRegistry, executor.RegistryChange{Server: changes, DataDir: a.config.DataDir, Registries: a.registries})
+	a.gate.Handle(action.KindInspect, a.inspectors)
+
+	a.addTools(tools.ExecuteCommand(), tools.ReadFile(), tools.WriteFile(), tools.ChangeDirectory())
+	a.addCommands(tools.Run())
+	return nil
+}
+
+// machine implements executor.Machines.
+func (a *App) machine(_ context.Context, target string) (executor.Machine, error) {
+	if target == "" || target == action.HostTarget {
+		return a.local, nil
+	}
+	return executor.Machine{}, fmt.Errorf("there is no target named %q", target)
+}
+
+func (a *App) describeHost() string {
+	user := "root"
+	if os.Geteuid() != 0 {
+		user = "an ordinary user, so use sudo -n where root is needed"
+	}
+	return fmt.Sprintf("Host %s, %s. Commands run as %s, by default in %s.", hostname(), systemName(), user, a.local.Facts.Dir)
+}
+
+func hostname() string {
+	name, _ := os.Hostname()
+	return cmp.Or(name, "this server")
+}
+
+func systemName() string {
+	release, _ := os.ReadFile("/etc/os-release")
+	for line := range strings.Lines(string(release)) {
+		if name, found := strings.CutPrefix(line, "PRETTY_NAME="); found {
+			return strings.Trim(name, "\"'\n")
+		}
+	}
+	return "an unknown system"
+}
