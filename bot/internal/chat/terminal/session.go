@@ -81,9 +81,12 @@ func (s *session) interpret(line string) (request, error) {
 	digits, slashed := strings.CutPrefix(line, "/")
 	if number, err := strconv.ParseUint(digits, 10, 31); err == nil {
 		data, recent := s.view.buttons.find(int(number))
-		if data != "" && (slashed || recent) {
+		switch {
+		case data != "" && (slashed || recent):
 			return request{Press: data}, nil
-		} else if slashed {
+		case data != "":
+			s.view.note("Sent as a message. /" + digits + " presses the earlier button.")
+		case slashed:
 			return request{}, errors.New("There is no button " + digits + " now.")
 		}
 	}

@@ -54,7 +54,7 @@ func (s style) block(block chat.Block, in chat.Message) string {
 		text = s.diff(text)
 	case chat.FormatCode:
 	default:
-		return text
+		return wrap(text, s.width)
 	}
 	if in.Purpose == chat.Card {
 		// The bar keeps a command's lines from posing as the card's own.

@@ -154,7 +154,7 @@ func TestButtonsByNumber(t *testing.T) {
 	card := "Approval needed\n│ rm -r old\n[1] Approve  [2] Deny\nType yes to approve or no to deny.\n"
 	for input, want := range map[string]string{
 		"delete\n2\n/1":     card + "Settled\npressed n\nThere is no button 1 now.\n",
-		"delete\nhi\n1\n/1": card + "heard hi\nheard 1\nSettled\npressed y\n",
+		"delete\nhi\n1\n/1": card + "heard hi\nSent as a message. /1 presses the earlier button.\nheard 1\nSettled\npressed y\n",
 	} {
 		if got := say(t, dir, input); got != want {
 			t.Errorf("%q gave\n%s", input, got)
