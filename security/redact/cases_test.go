@@ -38,7 +38,7 @@ var marked = []string{
 	"root:«$6$saltsalt$" + random + "./x»:19000:0:99999:7:::", "ann:«$y$j9T$abc$" + random + "»:1::", "web:«$apr1$ab12cd34$q7Xk2LmZ9vBn4RtY8wPc3H»",
 	"«$2b$12$" + random + "»", "«$argon2id$v=19$m=65536,t=3,p=4$c2FsdA$" + random + "»",
 
-	"postgres://app:«s3cr3t»@db:5432/app", "redis://:«s3cr3t»@cache", "amqp://a:«p@ss/w0rd»@mq/vhost", "mongodb+srv://a:«12ab»@c.example/x",
+	"postgres://app:«s3cr3t»@db:5432/app", "redis://:«s3cr3t»@cache", "amqp://a:«p@ss»@mq/vhost", "amqp://a:«pass/w0rd»@mq/vhost", "mongodb+srv://a:«12ab»@c.example/x",
 	"origin\thttps://«" + random + "»@git.example/a.git (fetch)", `"mysql:\/\/a:«s3cr3t»@db\/x"`, "app:«s3cr3t»@tcp(db:3306)/app",
 
 	"DB_PASSWORD=«hunter2»\nDB_HOST=db", "export API_KEY='«a b c»' # live", `SECRET_KEY_BASE="«a\"b»"`, "PGPASSWORD=«abc» psql -h db",

@@ -32,6 +32,9 @@ func (s *scanner) findLabelled() {
 				i, client = next, ""
 				continue
 			}
+		case word == "REDACTED" && s.at(start-1) == '[': // a marker's kind labels nothing
+			i = skip(s.upTo(end, 24), end, func(c byte) bool { return isLetter(c) || c == ':' || c == ' ' })
+			continue
 		case len(word) < 3:
 			continue
 		case isBlank(s.at(end)) && passwordOption(word) != "":
@@ -88,7 +91,7 @@ func (s *scanner) afterName(start, end int) int {
 	if next := s.pairedValue(n, i); next > 0 {
 		return next
 	}
-	if !quoted && i > end {
+	if isBlank(s.at(end)) {
 		return s.afterBlank(n, i)
 	}
 	return 0

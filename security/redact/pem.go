@@ -94,10 +94,13 @@ func (s *scanner) keyBefore(end int) int {
 // the last line of a key and a line that was cut do.
 func (s *scanner) isKeyLine(start, end int) bool {
 	run := s.text[start:end]
-	if len(run) >= minKeyRun {
-		return holds(run, isUpper)
-	}
 	if !holds(run, isUpper) {
+		return false
+	}
+	if len(run) >= minKeyRun {
+		return true
+	}
+	if strings.Contains(strings.TrimRight(run, "="), "=") {
 		return false
 	}
 	opensLine := isBreak(s.at(skipBack(s.text, start, isBlank)-1)) || s.at(start-1) == '\\'

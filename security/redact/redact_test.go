@@ -91,7 +91,7 @@ func TestCommandNeverHidesWhatRuns(t *testing.T) {
 	for _, command := range []string{
 		"PGPASSWORD=«hunter2» psql -c 'select 1'", "mysql -p«hunter2» app", "app --password «hunter2»", "echo 'TOKEN=«abc»' >> .env",
 		"git clone https://a:«x1»@h/r.git", "curl -H 'Authorization: Bearer «" + random + "»' h", "usermod -p '«$6$salt$" + random + "»' ann",
-		"TOKEN=«x»;reboot", "TOKEN=«x»&&reboot", "TOKEN=x$(reboot)", "TOKEN=x`reboot`", "PASSWORD=«abc» reboot now",
+		"TOKEN=«x»;reboot", "TOKEN=«x»&&reboot", "TOKEN=«x»$(reboot)", "TOKEN=«x»`reboot`", "PASSWORD=«abc» reboot now",
 		`sh -c "password='«x»; reboot'"`, "echo password: ; reboot", "A=password: reboot", "env -u --token reboot", "sudo --prompt --token python3",
 		"TOKEN=reboot; $TOKEN", "rm -rf -- --token data", "rm -rf password: /etc", "password reboot", "true\nrequirepass reboot", "rm -r a/token=../../etc",
 		"echo '" + keyBegin + "'\nreboot\necho '" + keyEnd + "'",

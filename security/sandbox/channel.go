@@ -15,7 +15,7 @@ import (
 const (
 	maxReport = 4 << 20
 	// reportWait matters only if pipe-sandbox is still running when asked.
-	reportWait = 2 * time.Second
+	reportWait = 30 * time.Second
 )
 
 // channel carries a request to pipe-sandbox and its report back. It is a socket
@@ -57,11 +57,17 @@ func openChannel(request wire.Request) (*channel, error) {
 	return c, nil
 }
 
-// finish returns the report, and releases the channel. It may be called again.
+// finish waits for the report.
 func (c *channel) finish() (wire.Report, error) {
 	c.theirs.Close()
 	_ = c.ours.SetDeadline(time.Now().Add(reportWait)) // fails only once closed
 	<-c.done
-	c.ours.Close()
 	return c.report, c.err
+}
+
+// close hangs up, which ends a script that is still running.
+func (c *channel) close() {
+	c.theirs.Close()
+	c.ours.Close()
+	<-c.done
 }

@@ -158,7 +158,8 @@ func (l *Launch) Start(start func() error) error {
 	}()
 	err := <-started
 	// With no report, the exec closed the channel: all went well so far.
-	switch report, _ := l.release(); {
+	defer l.release()
+	switch report, _ := l.channel.finish(); {
 	case report.WrongChecksum:
 		return fmt.Errorf("%w; if you changed it, add the plugin again", ErrChecksum)
 	case report.Failure != "":
@@ -167,18 +168,18 @@ func (l *Launch) Start(start func() error) error {
 	return err
 }
 
-func (l *Launch) release() (wire.Report, error) {
+func (l *Launch) release() {
 	for _, file := range l.Cmd.ExtraFiles {
 		file.Close()
 	}
 	l.state.Close()
-	return l.channel.finish()
+	l.channel.close()
 }
 
 // Close releases what the launch holds. Stop the plugin first.
 func (l *Launch) Close() {
 	l.close.Do(func() {
-		_, _ = l.release() // Start has dealt with the report, if there was one
+		l.release()
 		close(l.closed)
 	})
 }

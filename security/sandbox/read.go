@@ -50,7 +50,7 @@ func (s *Sandbox) Read(script string, facts classify.Facts) (*Read, error) {
 	}
 	temp := scratchDirectory()
 	channel, err := openChannel(wire.Request{Script: &wire.Script{
-		Text: []byte(script), Facts: facts, Temp: temp,
+		Text: script, Facts: facts, Temp: temp,
 		Kernel: s.kernel, Mounts: s.mode != Off && s.mounts(), Unconfined: s.mode == Off,
 	}})
 	if err != nil {
@@ -94,6 +94,6 @@ func (r *Read) Finish(output string) (caveats []string, err error) {
 
 // Close releases the channel and removes the script's temporary files.
 func (r *Read) Close() error {
-	_, _ = r.channel.finish() // only Finish wants the report
+	r.channel.close()
 	return os.RemoveAll(r.temp)
 }

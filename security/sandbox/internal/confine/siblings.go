@@ -49,8 +49,8 @@ func allowAllBut(rules *ruleset, hidden []string) error {
 	}
 	linked := sync.OnceValue(func() map[inode]bool { return filesBeneath(hidden) })
 	for dir := range onTheWay {
-		eachEntry(dir, func(fd int, stat *unix.Stat_t) {
-			id, kind := inode{stat.Dev, stat.Ino}, stat.Mode&unix.S_IFMT
+		eachEntry(dir, func(fd int, stat *unix.Statx_t) {
+			id, kind := inode{unix.Mkdev(stat.Dev_major, stat.Dev_minor), stat.Ino}, stat.Mode&unix.S_IFMT
 			if closed[id] || kind == unix.S_IFLNK || kind == unix.S_IFREG && stat.Nlink > 1 && linked()[id] {
 				return
 			}
@@ -89,7 +89,7 @@ func resolve(places []string) []string {
 
 // eachEntry opens the entries of dir without following links. What cannot be
 // listed or opened is skipped, and so stays unreadable.
-func eachEntry(dir string, visit func(fd int, stat *unix.Stat_t)) {
+func eachEntry(dir string, visit func(fd int, stat *unix.Statx_t)) {
 	parent, err := os.Open(dir)
 	if err != nil {
 		return
@@ -101,8 +101,9 @@ func eachEntry(dir string, visit func(fd int, stat *unix.Stat_t)) {
 		if err != nil {
 			continue
 		}
-		var stat unix.Stat_t
-		if unix.Fstat(fd, &stat) == nil {
+		// Cached attributes will do, and a dead network mount must not stall every read.
+		var stat unix.Statx_t
+		if unix.Statx(fd, "", unix.AT_EMPTY_PATH|unix.AT_STATX_DONT_SYNC, unix.STATX_TYPE|unix.STATX_INO|unix.STATX_NLINK, &stat) == nil {
 			visit(fd, &stat)
 		}
 		unix.Close(fd)

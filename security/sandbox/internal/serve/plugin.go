@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"strings"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -16,8 +15,6 @@ import (
 
 // launch becomes the plugin. It returns only to say why it did not.
 func launch(plugin wire.Plugin) wire.Report {
-	syscall.CloseOnExec(wire.PluginFD)
-	syscall.CloseOnExec(wire.LauncherFD)
 	binary := os.NewFile(wire.PluginFD, plugin.Path)
 	digest := sha256.New()
 	if _, err := io.Copy(digest, binary); err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strconv"
 	"syscall"
 
 	"github.com/pipe-chatops/pipe/security/sandbox/internal/confine"
@@ -31,7 +32,7 @@ func Main(args []string) int {
 }
 
 func serve() int {
-	syscall.CloseOnExec(wire.ChannelFD)
+	keepDescriptors()
 	channel := os.NewFile(wire.ChannelFD, "daemon")
 	var request wire.Request
 	var report wire.Report
@@ -53,6 +54,20 @@ func serve() int {
 		return failed
 	}
 	return code
+}
+
+// keepDescriptors passes on only the standard streams: not the channel, and
+// nothing that the daemon itself inherited.
+func keepDescriptors() {
+	for fd := wire.ChannelFD; fd <= wire.LauncherFD; fd++ {
+		syscall.CloseOnExec(fd)
+	}
+	entries, _ := os.ReadDir("/dev/fd") // the loop above covers our own
+	for _, entry := range entries {
+		if fd, _ := strconv.Atoi(entry.Name()); fd > wire.LauncherFD {
+			syscall.CloseOnExec(fd)
+		}
+	}
 }
 
 // whileOpen returns a context that ends if the daemon dies or hangs up.

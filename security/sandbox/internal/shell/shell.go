@@ -51,7 +51,7 @@ func Run(ctx context.Context, script wire.Script) (code int, report wire.Report)
 	s := &session{script: script, cancel: cancel, views: newViews(script), running: map[int]bool{}}
 	context.AfterFunc(ctx, func() { s.end(func(*wire.Report) {}) })
 	top := invocation{env: os.Environ(), stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
-	err := s.interpret(ctx, top, classify.Wrapped{Script: string(script.Text)}, "bash")
+	err := s.interpret(ctx, top, classify.Wrapped{Script: script.Text}, "bash")
 	status, exited := errors.AsType[interp.ExitStatus](err)
 	s.end(func(report *wire.Report) {
 		if err != nil && !exited {

@@ -36,8 +36,7 @@ type Request struct {
 // Script asks for a safe command to be run, with pipe-sandbox's own directory,
 // environment and standard streams.
 type Script struct {
-	// Text is not a string, because JSON would replace bytes that are not UTF-8.
-	Text  []byte
+	Text  string
 	Facts classify.Facts
 	// Temp is an empty directory, which the daemon removes, or "".
 	Temp   string
