@@ -70,14 +70,24 @@ type Incoming struct {
 	// Quoted is forwarded or quoted text, which is data and never a command.
 	Quoted      string       `json:"quoted,omitempty"`
 	Attachments []Attachment `json:"attachments,omitempty"`
+	// ReplyTo is set if this is a reply to one of Pipe's messages.
+	ReplyTo *Replied `json:"reply_to,omitempty"`
 	// Done, if set, is called once the message is handled and its replies sent.
 	Done func(State) `json:"-"`
+}
+
+// Replied describes the message that a reply points at.
+type Replied struct {
+	// Buttons holds the Data of its buttons.
+	Buttons []string `json:"buttons,omitempty"`
 }
 
 // Attachment is a file that a person sent.
 type Attachment struct {
 	Name string `json:"name"`
 	Data []byte `json:"data,omitempty"`
+	// Spoken marks a voice message that the sender recorded.
+	Spoken bool `json:"spoken,omitempty"`
 	// Problem says why the file could not be fetched, such as its size.
 	Problem string `json:"problem,omitempty"`
 }

@@ -37,7 +37,8 @@ func SizeProblem(size int64, files int, total int64) string {
 
 // Remote is an attachment that is still on its platform.
 type Remote struct {
-	Name string
+	Name   string
+	Spoken bool
 	// Size is what the platform claims, or 0.
 	Size int64
 	// Fetch writes the content. Its error is shown to the person, and a
@@ -53,7 +54,7 @@ func Download(ctx context.Context, remotes []Remote) []Attachment {
 	var files []Attachment
 	var total int64
 	for i, remote := range remotes {
-		file := Attachment{Name: remote.Name, Problem: SizeProblem(remote.Size, i, total)}
+		file := Attachment{Name: remote.Name, Spoken: remote.Spoken, Problem: SizeProblem(remote.Size, i, total)}
 		if file.Problem == "" {
 			file.Data, file.Problem = remote.download(ctx, func(size int64) string { return SizeProblem(size, i, total) })
 		}

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/slack-go/slack"
-
 	"github.com/pipe-chatops/pipe/bot/internal/chat"
 )
 
@@ -28,9 +26,17 @@ type event struct {
 	ParentUser          string `json:"parent_user_id"`
 	BotID               string `json:"bot_id"`
 	Edited              json.RawMessage
-	Files               []slack.File
+	Files               []sharedFile
 	// Attachments are shared messages and previews, which others wrote.
 	Attachments []struct{ Text, Fallback string }
+}
+
+type sharedFile struct {
+	Name, Subtype, User string
+	Size                int
+	URLPrivate          string `json:"url_private"`
+	URLPrivateDownload  string `json:"url_private_download"`
+	IsExternal          bool   `json:"is_external"`
 }
 
 func (e event) fromPerson() bool {
@@ -69,7 +75,7 @@ func (r *receiver) event(ctx context.Context, e event) {
 		if !direct {
 			r.follow(ctx, in.At, e.User)
 		}
-		in.Attachments = chat.Download(ctx, r.remotes(e.Files))
+		in.Attachments = chat.Download(ctx, r.remotes(e.Files, e.User))
 	}
 	if ctx.Err() == nil {
 		r.handler.Message(ctx, in)
@@ -103,11 +109,11 @@ func (r *receiver) follow(ctx context.Context, at chat.Address, person string) {
 	}
 }
 
-func (r *receiver) remotes(files []slack.File) []chat.Remote {
+func (r *receiver) remotes(files []sharedFile, sender string) []chat.Remote {
 	var remotes []chat.Remote
 	for _, file := range files {
 		remotes = append(remotes, chat.Remote{
-			Name: cmp.Or(file.Name, "file"), Size: int64(file.Size),
+			Name: cmp.Or(file.Name, "file"), Size: int64(file.Size), Spoken: file.Subtype == "slack_audio" && file.User == sender,
 			Fetch: func(ctx context.Context, to io.Writer) error {
 				address := cmp.Or(file.URLPrivateDownload, file.URLPrivate)
 				if address == "" || file.IsExternal {

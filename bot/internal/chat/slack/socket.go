@@ -132,7 +132,7 @@ func (r *receiver) seal(ctx context.Context, client *socketmode.Client, request 
 	send := sync.OnceFunc(func() {
 		ctx, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
-		if ctx.Err() == nil {
+		if ctx.Err() == nil { // what a shutdown cut off must come again
 			_ = client.SendCtx(ctx, response) // Slack repeats the request, and that is recognised
 		}
 	})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -27,6 +28,10 @@ func (r *receiver) content(pieces []*models.Message) (typed, quoted string) {
 		}
 		own, blockquotes := splitQuotes(m.Text+m.Caption, append(m.Entities, m.CaptionEntities...))
 		quotes = append(quotes, blockquotes...)
+		if startsWithCommand(m) {
+			// Leaving words out would make it another command.
+			own = m.Text + m.Caption
+		}
 		if own != "" {
 			typed += separator + own
 		}
@@ -41,6 +46,15 @@ func (r *receiver) content(pieces []*models.Message) (typed, quoted string) {
 		}
 	}
 	return strings.TrimSpace(typed), strings.TrimSpace(quoted)
+}
+
+func startsWithCommand(m *models.Message) bool {
+	quotedStart := func(e models.MessageEntity) bool { return isQuote(e) && e.Offset == 0 }
+	return strings.HasPrefix(m.Text, "/") && !slices.ContainsFunc(m.Entities, quotedStart)
+}
+
+func isQuote(entity models.MessageEntity) bool {
+	return entity.Type == models.MessageEntityTypeBlockquote || entity.Type == models.MessageEntityTypeExpandableBlockquote
 }
 
 // isForeign reports whether someone other than the sender wrote the message.
@@ -70,11 +84,20 @@ func repliedTo(m *models.Message) *models.Message {
 
 func (r *receiver) isMine(m *models.Message) bool { return m.From != nil && m.From.ID == r.me.ID }
 
+func replied(m *models.Message) *chat.Replied {
+	to := &chat.Replied{}
+	if m.ReplyMarkup != nil {
+		for _, key := range slices.Concat(m.ReplyMarkup.InlineKeyboard...) {
+			to.Buttons = append(to.Buttons, key.CallbackData)
+		}
+	}
+	return to
+}
+
 func splitQuotes(text string, entities []models.MessageEntity) (own string, quotes []string) {
 	units, at := utf16.Encode([]rune(text)), 0
 	for _, entity := range entities {
-		isQuote := entity.Type == models.MessageEntityTypeBlockquote || entity.Type == models.MessageEntityTypeExpandableBlockquote
-		if end := min(entity.Offset+entity.Length, len(units)); isQuote && at <= entity.Offset && entity.Offset < end {
+		if end := min(entity.Offset+entity.Length, len(units)); isQuote(entity) && at <= entity.Offset && entity.Offset < end {
 			own += string(utf16.Decode(units[at:entity.Offset]))
 			quotes = append(quotes, string(utf16.Decode(units[entity.Offset:end])))
 			at = end
@@ -110,7 +133,8 @@ func (r *receiver) unaddress(text string) (plain string, addressed bool) {
 
 // files lists what is attached to the pieces and to the message they reply to.
 func (r *receiver) files(pieces []*models.Message) []chat.Remote {
-	if reply := repliedTo(pieces[0]); reply != nil && !r.isMine(reply) && !strings.HasPrefix(pieces[0].Text, "/") {
+	reply := repliedTo(pieces[0])
+	if reply != nil && !r.isMine(reply) && !strings.HasPrefix(pieces[0].Text, "/") {
 		pieces = append([]*models.Message{reply}, pieces...)
 	}
 	var files []chat.Remote
@@ -128,6 +152,7 @@ func (r *receiver) files(pieces []*models.Message) []chat.Remote {
 			add(m.Document.FileID, cmp.Or(m.Document.FileName, "file"), m.Document.FileSize)
 		case m.Voice != nil:
 			add(m.Voice.FileID, "voice.ogg", m.Voice.FileSize)
+			files[len(files)-1].Spoken = !isForeign(m) && m != reply
 		case m.Audio != nil:
 			add(m.Audio.FileID, cmp.Or(m.Audio.FileName, "audio"), m.Audio.FileSize)
 		case m.Video != nil:

@@ -91,8 +91,11 @@ func (r *receiver) message(ctx context.Context, pieces []*models.Message) {
 	first := pieces[0]
 	typed, quoted := r.content(pieces)
 	text, addressed := r.unaddress(typed)
-	if reply := repliedTo(first); reply != nil && r.isMine(reply) && !strings.HasPrefix(typed, "/") {
-		addressed = true
+	var replyTo *chat.Replied
+	if reply := repliedTo(first); reply != nil && r.isMine(reply) {
+		replyTo = replied(reply)
+		// A command that names another bot stays that bot's.
+		addressed = addressed || !namesABot(typed)
 	}
 	private := first.Chat.Type == models.ChatTypePrivate
 	if !addressed && !private {
@@ -100,12 +103,13 @@ func (r *receiver) message(ctx context.Context, pieces []*models.Message) {
 	}
 	in := chat.Incoming{
 		// Update ids start afresh after an idle week; message ids do not.
-		Event:  fmt.Sprintf("%d:%d:%d", r.me.ID, first.Chat.ID, first.ID),
-		At:     addressOf(first),
-		From:   personOf(first.From),
-		SentAt: time.Unix(int64(first.Date), 0),
-		Text:   text,
-		Quoted: quoted,
+		Event:   fmt.Sprintf("%d:%d:%d", r.me.ID, first.Chat.ID, first.ID),
+		At:      addressOf(first),
+		From:    personOf(first.From),
+		SentAt:  time.Unix(int64(first.Date), 0),
+		Text:    text,
+		Quoted:  quoted,
+		ReplyTo: replyTo,
 	}
 	files := r.files(pieces)
 	if in.Text == "" && in.Quoted == "" && len(files) == 0 {
@@ -124,6 +128,11 @@ func (r *receiver) message(ctx context.Context, pieces []*models.Message) {
 	if ctx.Err() == nil {
 		r.handler.Message(ctx, in)
 	}
+}
+
+func namesABot(text string) bool {
+	command, _, _ := strings.Cut(text, " ")
+	return strings.HasPrefix(command, "/") && strings.Contains(command, "@")
 }
 
 func isUnreadable(m *models.Message) bool {
