@@ -83,6 +83,7 @@ func New(ctx context.Context, options Options) (*App, error) {
 		a.wireStatus,
 		a.wireTerminal,
 		a.wireTelegram,
+		a.wireSlack,
 		a.wirePlugins,
 	} {
 		if err := wire(ctx); err != nil {

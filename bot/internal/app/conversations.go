@@ -3,11 +3,13 @@ package app
 import (
 	"context"
 	"maps"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/pipe-chatops/pipe/bot/internal/action"
 	"github.com/pipe-chatops/pipe/bot/internal/agent"
+	"github.com/pipe-chatops/pipe/bot/internal/attachment"
 	"github.com/pipe-chatops/pipe/bot/internal/broker"
 	"github.com/pipe-chatops/pipe/bot/internal/gate"
 	"github.com/pipe-chatops/pipe/bot/internal/outbox"
@@ -40,8 +42,11 @@ func (a *App) wireConversations(ctx context.Context) error {
 	}
 	a.every(time.Hour, "purge old conversations", a.agent.Purge)
 
+	attachments := attachment.Reader{Dir: filepath.Join(a.config.DataDir, "uploads"), Transcribe: a.models.Transcribe, Audit: a.record}
+	a.every(time.Hour, "purge old uploads", attachments.Purge)
+
 	a.router = router.New(router.Config{
-		DB: a.db, People: a.people, Gate: a.gate, Broker: approvals, Agent: a.agent, Sender: a.outbox,
+		DB: a.db, People: a.people, Gate: a.gate, Broker: approvals, Agent: a.agent, Sender: a.outbox, Attachments: attachments,
 		Commands: a.allCommands, Hints: func() []string { return a.config.Hints }, Redact: a.secrets.Text, Audit: a.record, Log: a.log,
 	})
 	a.gate.AnnounceTo(a.router)

@@ -149,7 +149,9 @@ func (r *Router) answerCard(ctx context.Context, c *conversation, actor action.A
 		return false
 	}
 	var err error
-	if m.received.Before(approval.Created) || m.SentAt.Add(clockSlack).Before(approval.Created) {
+	if m.isAboutSomethingElse(approval) {
+		err = errors.New("That answer points at another message, so the card is still waiting. Use its buttons, or answer the card itself.")
+	} else if m.received.Before(approval.Created) || m.SentAt.Add(clockSlack).Before(approval.Created) {
 		err = errors.New("That answer was sent before the card appeared. Read the card, then use its buttons.")
 	} else {
 		err = decide(ctx, approval.ID, actor)
@@ -161,6 +163,10 @@ func (r *Router) answerCard(ctx context.Context, c *conversation, actor action.A
 	return true
 }
 
+func (m message) isAboutSomethingElse(approval broker.Approval) bool {
+	return m.carriesData() || m.ReplyTo != nil && !slices.Contains(m.ReplyTo.Buttons, denyPrefix+approval.ID)
+}
+
 // approvals shows again each card that the person asked for or may answer.
 func (r *Router) approvals(ctx context.Context, call action.Call) (action.Reply, error) {
 	open, err := r.Broker.Open(ctx)
@@ -168,7 +174,8 @@ func (r *Router) approvals(ctx context.Context, call action.Call) (action.Reply,
 		return action.Reply{}, err
 	}
 	here := call.Session.Actor().Conversation
-	shown := 0
+	private := privateChats([]string{here.Who()})[0]
+	shown, note := 0, ""
 	for _, approval := range open {
 		own, mayApprove := r.People.Same(approval.Actor.Conversation.Who(), here.Who()), r.Gate.MayApprove(approval, here.Who()) == nil
 		if approval.Outcome.Status != action.Pending || (!own && !mayApprove) {
@@ -178,11 +185,16 @@ func (r *Router) approvals(ctx context.Context, call action.Call) (action.Reply,
 		if !mayApprove {
 			reader = waitingAsker
 		}
-		r.Sender.Post(addressOf(here), card(approval, reader))
+		// Others may be reading here, and the request was not made before them.
+		to, from := addressOf(here), approval.Actor.Conversation
+		if elsewhere := from.Platform != here.Platform || from.Chat != here.Chat; elsewhere && to.Chat != private.Chat && slices.Contains(r.People.Admins(), here.Who()) {
+			to, note = private, " Those asked for elsewhere are in your private chat with Pipe."
+		}
+		r.Sender.Post(to, card(approval, reader))
 		shown++
 	}
 	if shown == 0 {
 		return action.Reply{Text: "Nothing is waiting for approval."}, nil
 	}
-	return action.Reply{Text: fmt.Sprintf("Waiting for approval: %d.", shown)}, nil
+	return action.Reply{Text: fmt.Sprintf("Waiting for approval: %d.%s", shown, note)}, nil
 }

@@ -61,14 +61,16 @@ func (r *Router) press(ctx context.Context, press chat.Press, m message) (string
 	if !r.Knows(press.From) {
 		return "", errors.New("This button is not for you.")
 	}
-	if !r.inbound.firstPress(ctx, press) {
-		return "", errQueued
-	}
+	// A decision is taken once whatever happens, so a repeated one needs no
+	// filter, which a crash could turn into a lost press.
 	if id, ok := strings.CutPrefix(press.Data, approvePrefix); ok {
 		return "Approved.", r.decide(ctx, m, id, r.Gate.Approve)
 	}
 	if id, ok := strings.CutPrefix(press.Data, denyPrefix); ok {
 		return "Denied.", r.decide(ctx, m, id, r.Gate.Deny)
+	}
+	if !r.inbound.firstPress(ctx, press) {
+		return "", errQueued
 	}
 	var command string
 	if r.DB.Row(ctx, `SELECT command FROM buttons WHERE id = ?`, strings.TrimPrefix(press.Data, commandPrefix)).Scan(&command) != nil {

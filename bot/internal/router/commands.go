@@ -9,7 +9,6 @@ import (
 	"unicode"
 
 	"github.com/pipe-chatops/pipe/bot/internal/action"
-	"github.com/pipe-chatops/pipe/bot/internal/agent"
 	"github.com/pipe-chatops/pipe/bot/internal/chat"
 	"github.com/pipe-chatops/pipe/security/policy"
 )
@@ -60,6 +59,12 @@ func (r *Router) offered(ctx context.Context, role policy.Role) []action.SlashCo
 	return commands
 }
 
+// IsCommand reports whether there is a command of that name, for any role.
+func (r *Router) IsCommand(name string) bool {
+	_, known := r.lookup(r.queues.ctx, canonical(name))
+	return known
+}
+
 // Menu implements chat.Handler.
 func (r *Router) Menu(from chat.Person) []chat.MenuItem {
 	var menu []chat.MenuItem
@@ -102,7 +107,7 @@ func (x *exchange) command(ctx context.Context, line commandLine, resume *action
 		x.fail(ctx, errors.New("An immediate command cannot start a model turn."))
 	default:
 		x.Tell(ctx, x.to, chat.Reply, reply)
-		x.runTurn(ctx, agent.Input{Text: x.Redact(reply.Prompt)})
+		x.converse(ctx, x.Redact(reply.Prompt))
 	}
 }
 

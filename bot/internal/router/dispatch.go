@@ -54,15 +54,21 @@ func (r *Router) enqueue(ctx context.Context, m message) error {
 		}
 		x := r.newExchange(ctx, c, actor)
 		defer x.close(ctx)
+		if x.message = m; m.carriesData() {
+			x.session.Taint()
+		}
 		allowTypedURLs(x.session, m)
 		if isCommand {
 			x.command(ctx, line, nil)
 		} else {
-			x.converse(ctx, m)
+			x.converse(ctx, m.Text)
 		}
 	}
 	return r.queues.add(id, j)
 }
+
+// carriesData reports whether the message holds more than the person typed.
+func (m message) carriesData() bool { return m.Quoted != "" || len(m.Attachments) > 0 }
 
 // apologise makes sure that even a panic gets a reply.
 func (r *Router) apologise(to chat.Address) {

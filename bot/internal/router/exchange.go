@@ -19,6 +19,8 @@ type exchange struct {
 	session      *gate.Session
 	progress     *progress
 	startDir     string
+	// message is empty when the exchange continues after an approval.
+	message message
 }
 
 func (r *Router) newExchange(ctx context.Context, c *conversation, actor action.Actor) *exchange {

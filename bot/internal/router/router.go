@@ -8,12 +8,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/pipe-chatops/pipe/bot/internal/action"
 	"github.com/pipe-chatops/pipe/bot/internal/agent"
+	"github.com/pipe-chatops/pipe/bot/internal/attachment"
 	"github.com/pipe-chatops/pipe/bot/internal/broker"
 	"github.com/pipe-chatops/pipe/bot/internal/chat"
 	"github.com/pipe-chatops/pipe/bot/internal/gate"
@@ -33,12 +35,13 @@ const (
 
 // Config holds the router's collaborators. All are required.
 type Config struct {
-	DB     *store.DB
-	People *people.Roster
-	Gate   *gate.Gate
-	Broker *broker.Broker
-	Agent  *agent.Agent
-	Sender chat.Sender
+	DB          *store.DB
+	People      *people.Roster
+	Gate        *gate.Gate
+	Broker      *broker.Broker
+	Agent       *agent.Agent
+	Sender      chat.Sender
+	Attachments attachment.Reader
 	// Commands lists the slash commands besides the router's own. It is asked
 	// at each use, as plugins and skills come and go. The first of a name wins.
 	Commands func(ctx context.Context) []action.SlashCommand
@@ -54,6 +57,8 @@ type Router struct {
 	Config
 	queues  *queues
 	inbound inbound
+	// alertChannels is fixed once Pipe runs.
+	alertChannels []chat.Address
 
 	mu sync.Mutex
 	// strangers holds when each unknown id was last logged.
@@ -137,8 +142,17 @@ func (r *Router) Knows(from chat.Person) bool {
 	return false
 }
 
-// AdminAddresses lists the private chats of the admins.
-func (r *Router) AdminAddresses() []chat.Address { return privateChats(r.People.Admins()) }
+// AlertIn has a channel stand in for its platform's admins in AdminAddresses.
+func (r *Router) AlertIn(channel chat.Address) { r.alertChannels = append(r.alertChannels, channel) }
+
+// AdminAddresses lists where to tell the admins something unasked: a
+// platform's alert channel, or else their private chats.
+func (r *Router) AdminAddresses() []chat.Address {
+	private := slices.DeleteFunc(privateChats(r.People.Admins()), func(to chat.Address) bool {
+		return slices.ContainsFunc(r.alertChannels, func(channel chat.Address) bool { return channel.Platform == to.Platform })
+	})
+	return append(private, r.alertChannels...)
+}
 
 // actor describes a person who has typed or pressed something just now.
 func (r *Router) actor(at chat.Address, from chat.Person, sent time.Time) action.Actor {

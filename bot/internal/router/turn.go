@@ -11,13 +11,26 @@ import (
 	"github.com/pipe-chatops/pipe/bot/internal/gate"
 )
 
-// converse gives a person's message to the model.
-func (x *exchange) converse(ctx context.Context, m message) {
-	input := agent.Input{Text: m.Text}
-	if m.Quoted != "" {
-		input.Data = append(input.Data, agent.Data{Source: "forwarded or quoted message", Text: m.Quoted})
+// converse gives the model a text, with whatever came along in the message.
+func (x *exchange) converse(ctx context.Context, text string) {
+	files := x.Attachments.Read(ctx, x.session.Actor(), x.message.Attachments)
+	notes := x.Redact(strings.Join(files.Notes, "\n"))
+	if files.Refused > 0 && files.Refused == len(x.message.Attachments) {
+		x.fail(ctx, errors.New(notes))
+		return
 	}
-	if strings.TrimSpace(input.Text) == "" && len(input.Data) == 0 {
+	if notes != "" {
+		x.Sender.Post(x.to, chat.Say(notes))
+	}
+	input := files.Input
+	input.Text = strings.TrimSpace(text + "\n" + input.Text)
+	if files.Refused > 0 {
+		input.Data = append(input.Data, agent.Data{Source: "notes on the attached files", Text: notes})
+	}
+	if x.message.Quoted != "" {
+		input.Data = append(input.Data, agent.Data{Source: "forwarded or quoted message", Text: x.message.Quoted})
+	}
+	if input.Text == "" && len(input.Data)+len(input.Images) == 0 {
 		x.fail(ctx, errors.New("There is nothing in that message that Pipe can read. Write a question, or /help."))
 		return
 	}

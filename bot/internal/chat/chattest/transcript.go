@@ -60,7 +60,7 @@ func (m Message) String() string {
 type Transcript struct {
 	mu      sync.Mutex
 	chats   map[string][]*entry
-	changed Signal
+	changed map[string]*Signal
 }
 
 type entry struct {
@@ -68,15 +68,23 @@ type entry struct {
 	taken bool
 }
 
+// signal needs r.mu.
+func (r *Transcript) signal(chat string) *Signal {
+	if r.chats == nil {
+		r.chats, r.changed = map[string][]*entry{}, map[string]*Signal{}
+	}
+	if r.changed[chat] == nil {
+		r.changed[chat] = new(Signal)
+	}
+	return r.changed[chat]
+}
+
 // Add records a new message.
 func (r *Transcript) Add(m Message) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.chats == nil {
-		r.chats = map[string][]*entry{}
-	}
+	r.signal(m.Chat).Fire()
 	r.chats[m.Chat] = append(r.chats[m.Chat], &entry{Message: m})
-	r.changed.Fire()
 }
 
 // Replace records an edit.
@@ -89,7 +97,7 @@ func (r *Transcript) Replace(m Message) {
 			*old = entry{Message: m}
 		}
 	}
-	r.changed.Fire()
+	r.signal(m.Chat).Fire()
 }
 
 // Find returns the current form of a message.
@@ -161,7 +169,10 @@ func (v View) WaitFile() File {
 // WaitFor waits for a message that matches.
 func (v View) WaitFor(what string, match func(Message) bool) (found Message) {
 	v.T.Helper()
-	if !v.Transcript.changed.Await(func() (ok bool) { found, ok = v.Transcript.take(v.Chat, match); return ok }) {
+	v.Transcript.mu.Lock()
+	changed := v.Transcript.signal(v.Chat)
+	v.Transcript.mu.Unlock()
+	if !changed.Await(func() (ok bool) { found, ok = v.Transcript.take(v.Chat, match); return ok }) {
 		var seen strings.Builder
 		for _, m := range v.Messages() {
 			fmt.Fprintf(&seen, "\n  %.1500s", m)

@@ -40,9 +40,6 @@ func (r *receiver) receive(ctx context.Context, e envelope) {
 	case socketmode.RequestTypeSlashCommands:
 		var command slack.SlashCommand
 		if err = json.Unmarshal(e.Payload, &command); err == nil {
-			// Slack never repeats one, and shows it in the channel only now,
-			// which should be before its answer.
-			e.acknowledge()
 			r.slashCommand(ctx, command, e.EnvelopeID)
 		}
 	case socketmode.RequestTypeInteractive:

@@ -12,7 +12,7 @@ import (
 	"github.com/pipe-chatops/pipe/bot/internal/chat"
 )
 
-const maxAttachment = 10 << 20
+const maxAttachment = chat.MaxFileSize
 
 // attach reads the arguments of /file: a path, perhaps quoted, and then text.
 func attach(arguments string) (request, error) {
