@@ -41,6 +41,7 @@ var marked = []string{
 	"postgres://app:«s3cr3t»@db:5432/app", "redis://:«s3cr3t»@cache", "amqp://a:«p@ss»@mq/vhost", "amqp://a:«pass/w0rd»@mq/vhost", "mongodb+srv://a:«12ab»@c.example/x",
 	"origin\thttps://«" + random + "»@git.example/a.git (fetch)", `"mysql:\/\/a:«s3cr3t»@db\/x"`, "app:«s3cr3t»@tcp(db:3306)/app",
 
+	"db.example:5432:app:ann:«x1»", "MAILGUN_KEY=«key-1»",
 	"DB_PASSWORD=«hunter2»\nDB_HOST=db", "export API_KEY='«a b c»' # live", `SECRET_KEY_BASE="«a\"b»"`, "PGPASSWORD=«abc» psql -h db",
 	"DB_PASSWORD=«a;b=c&dd=e)»", "DB_PASSWORD=«correct horse battery»", "MYSQL_PWD=«x1»", "SMTP_PASS=«x1»", "DB_PASSWORD_PROD=«x1»", "API_KEY2=«x1»",
 	"AWS_SECRET_ACCESS_KEY=«wJalr/K7MDENG/bPxRfiCY»", "APP_KEY=«base64:abc=»", "DB_PASSWORD=«$ecret»", "PASSWORD=«12345678»",
@@ -83,6 +84,7 @@ var ordinary = []string{
 	"sk-ecdsa-sha2-nistp256@openssh.com", "disk-usage-report-2026-01-01-final", "task-" + random, "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI" + random + " ann@h",
 	"-----BEGIN CERTIFICATE-----\n" + keyBody + "\n-----END CERTIFICATE-----", "a.go:4: const header = \"" + keyBegin + "\"\nb.go:9: return nil",
 	`203.0.113.9 - - [01/May/2026:10:00:00 +0000] "GET /reset-password?lang=en HTTP/1.1" 200 512`, "awk '{print $1$2}'", "Authorization failed: no such user", "Bearer token missing",
+	"daemon:*:19000:0:99999:7:::", "GPG_KEY=A035C8C19219BA821", "LoadCredential=tls:/etc/a", "set trailer.<token>.key",
 	"DB_PASSWORD=[REDACTED: password]", "Cookie: [REDACTED: cookie]",
 }
 

@@ -18,11 +18,7 @@ func (s *scanner) afterKeyword(start, end int) int {
 	case is("authorization") || is("proxy-authorization") || is("http_authorization"):
 		return s.authorization(end)
 	case is("cookie") || is("set-cookie"):
-		if value, stop := s.headerValue(end); strings.Contains(s.text[value:stop], "=") {
-			return s.hideValue(value, stop, "cookie")
-		} else if value < stop {
-			return stop
-		}
+		return s.cookie(end)
 	case is("bearer") && s.at(end) == ' ':
 		stop := skip(s.text, end+1, isCredential)
 		if token := s.text[end+1 : stop]; len(token) >= 20 || len(token) >= 8 && holds(token, isDigit) {
@@ -45,26 +41,25 @@ func (s *scanner) afterKeyword(start, end int) int {
 
 func isCredential(c byte) bool { return isBase64(c) || isName(c) || c == '~' }
 
-// headerValue bounds the value of the header whose name ends at i, in raw HTTP,
-// JSON or a quoted argument. It is empty when no header is there.
-func (s *scanner) headerValue(i int) (start, end int) {
+// headerValue finds the value of the header whose name ends at i, in raw HTTP,
+// JSON, a proxy's directive or a quoted argument.
+func (s *scanner) headerValue(i int) (start int, ok bool) {
 	start = skip(s.text, i, func(c byte) bool { return oneOf(c, "\"'\\:=>[ \t") })
-	if !strings.ContainsAny(s.text[i:start], `:="`) {
-		return i, i
+	return start, strings.ContainsAny(s.text[i:start], `:="`) && !strings.HasPrefix(s.text[start-1:], markerStart)
+}
+
+func (s *scanner) cookie(i int) int {
+	start, ok := s.headerValue(i)
+	if !ok || s.at(skip(s.text, start, isName)) != '=' {
+		return 0
 	}
-	if s.at(start-1) == '[' {
-		if start--; strings.HasPrefix(s.text[start:], markerStart) {
-			return i, i
-		}
-		start++
-	}
-	return start, skip(s.text, start, func(c byte) bool { return inLine(c) && !oneOf(c, `"'\`) })
+	return s.hideValue(start, skip(s.text, start, func(c byte) bool { return inLine(c) && !oneOf(c, `"'\`) }), "cookie")
 }
 
 // authorization hides the credential and keeps the scheme.
 func (s *scanner) authorization(i int) int {
-	start := skip(s.text, i, func(c byte) bool { return oneOf(c, "\"'\\:=>[ \t") })
-	if !strings.ContainsAny(s.text[i:start], `:="`) {
+	start, ok := s.headerValue(i)
+	if !ok {
 		return 0
 	}
 	end := skip(s.text, start, isCredential)
@@ -78,7 +73,7 @@ func (s *scanner) authorization(i int) int {
 	if end-start >= 8 && holds(s.text[start:end], isDigit) {
 		return s.hideValue(start, end, kindToken)
 	}
-	return 0
+	return end
 }
 
 // passwordOption returns the option by which a program takes a password.

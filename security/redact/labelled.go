@@ -81,7 +81,10 @@ func (s *scanner) afterName(start, end int) int {
 	case c == ':':
 		return s.afterColon(n, i+1, quoted)
 	case c == '>' && s.at(start-1) == '<':
-		return s.hideValue(i+1, skip(s.text, i+1, func(c byte) bool { return inLine(c) && c != '<' }), n.kind)
+		if stop := skip(s.text, i+1, func(c byte) bool { return inLine(c) && c != '<' }); s.at(stop) == '<' && s.at(stop+1) == '/' {
+			return s.hideValue(i+1, stop, n.kind)
+		}
+		return 0
 	case c == ',' && quoted && (s.at(start-2) == '(' || s.at(start-3) == '(' || word[0] == '-'):
 		if value := s.skipSpace(n, i+1); isQuote(s.at(value)) && s.at(value+1) != '-' {
 			return s.quotedValue(value, n.kind)

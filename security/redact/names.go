@@ -38,10 +38,27 @@ func readLabel(name string) label {
 		found.compound = previous != nil
 		previous, i = word, end
 	}
-	if found.kind == "" && name == "Pwd" {
+	switch {
+	case name == "Pwd":
 		found.kind = kindPassword
+	case found.kind == "" && isKeyVariable(name):
+		found.kind = kindSecret
 	}
 	return found
+}
+
+// isKeyVariable accepts an environment variable such as MAILGUN_KEY. In other
+// spellings, most names that end in "key" are not secrets.
+func isKeyVariable(name string) bool {
+	owner, ok := strings.CutSuffix(name, "_KEY")
+	if !ok || holds(owner, isLower) {
+		return false
+	}
+	switch owner[strings.LastIndexByte(owner, '_')+1:] {
+	case "PUBLIC", "PUB", "PUBLISHABLE", "SITE", "GPG", "PGP", "HOST", "PRIMARY", "FOREIGN", "PARTITION", "SORT", "CACHE", "ROUTING":
+		return false
+	}
+	return true
 }
 
 // wordEnd finds the end of a word in snake_case, camelCase or APIKey.
@@ -69,8 +86,12 @@ func secretWord(previous, word string) string {
 	case "passwd", "passphrase", "passcode", "requirepass", "masterauth", "rootpw", "bindpw",
 		"dbpass", "dbpasswd", "sshpass", "storepass", "keypass":
 		return kindPassword
-	case "apikey", "secretkey", "accesskey", "privatekey", "authkey", "presharedkey", "psk", "credential", "credentials":
+	case "apikey", "secretkey", "accesskey", "privatekey", "authkey", "presharedkey", "psk", "credentials":
 		return kindSecret
+	case "credential":
+		if previous != "load" && previous != "import" && previous != "condition" { // systemd names one with these
+			return kindSecret
+		}
 	case "salt":
 		if previous != "" {
 			return kindSecret
@@ -120,7 +141,7 @@ func isPlaceholder(value string) bool {
 	}
 	if len(value) <= len("undefined") {
 		switch strings.ToLower(value) {
-		case "yes", "no", "true", "false", "on", "off", "null", "nil", "none", "undefined", "required", "0", "1", "~", "-", "{", "[", "{}", "[]", "%s":
+		case "yes", "no", "true", "false", "on", "off", "null", "(null)", "nil", "none", "undefined", "required", "0", "1", "~", "-", "{", "[", "{}", "[]", "%s":
 			return true
 		}
 	}

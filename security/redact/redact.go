@@ -137,6 +137,7 @@ func (r *Redactor) scan(text string) *scanner {
 	s.findPrivateKeys()
 	s.findHashes()
 	s.findURLPasswords()
+	s.findPgpass()
 	s.findTokens()
 	s.findLabelled()
 	return s
