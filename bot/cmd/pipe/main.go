@@ -48,6 +48,8 @@ func rootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(
+		auditCommand(),
+		redactCommand(),
 		serveCommand(),
 		versionCommand(),
 	)
