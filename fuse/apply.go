@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pipe-chatops/pipe/fuse/internal/files"
+	"github.com/pipe-chatops/pipe/security/paths"
 )
 
 // attempt is one run of a plan.
@@ -174,7 +175,7 @@ func (a *attempt) writeFile(ctx context.Context) error {
 	for _, s := range byPath(a.Before) {
 		if s.Path == file.Path && s.Kind == files.Regular {
 			want = s.Info
-		} else if s.Kind == files.Absent && within(path.Dir(file.Path), s.Path) {
+		} else if s.Kind == files.Absent && paths.Within(path.Dir(file.Path), s.Path) {
 			if err := a.machine.files.Put(ctx, fresh(s.Path, files.Directory), nil); err != nil {
 				return err
 			}

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"syscall"
 
+	"github.com/pipe-chatops/pipe/fuse/internal/files"
 	"github.com/pipe-chatops/pipe/security/classify"
 )
 
@@ -97,7 +97,7 @@ func (p *planner) finish() {
 	p.checkRoom()
 	var saved []string
 	for _, s := range p.Work.Files {
-		if s.Unsaved == "" {
+		if s.Unsaved == "" && (s.Kind != files.Absent || !p.Work.Lossy) {
 			saved = append(saved, s.Path)
 		}
 	}
@@ -186,9 +186,4 @@ func listed(items []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
 	}
 	return strings.Join(items, ", ")
-}
-
-// within reports whether file is root or lies beneath it.
-func within(file, root string) bool {
-	return file == root || strings.HasPrefix(file, strings.TrimSuffix(path.Clean(root), "/")+"/")
 }

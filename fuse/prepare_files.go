@@ -11,6 +11,7 @@ import (
 	"github.com/pipe-chatops/pipe/fuse/internal/files"
 	"github.com/pipe-chatops/pipe/fuse/internal/shell"
 	"github.com/pipe-chatops/pipe/security/classify"
+	"github.com/pipe-chatops/pipe/security/paths"
 )
 
 const measureTimeout = 20 * time.Second
@@ -41,6 +42,8 @@ func (p *planner) planFile(ctx context.Context, file File) error {
 	next := old.holding(file.Content)
 	if file.Remove {
 		next = snapshot{Info: files.Info{Path: file.Path, Kind: files.Absent}}
+	} else if !file.Own {
+		p.warnOfStartup(file.Path)
 	}
 	p.showDiff(old, next)
 	return nil
@@ -68,7 +71,7 @@ func (p *planner) indexOf(file string) int {
 
 // keep puts a snapshot in the plan, and says so if it is no use as a backup.
 func (p *planner) keep(s snapshot) snapshot {
-	if s.Kind == files.Special && within(s.Path, "/dev") {
+	if s.Kind == files.Special && paths.Within(s.Path, "/dev") {
 		return s
 	}
 	switch {
@@ -104,6 +107,7 @@ func (p *planner) planWrites(ctx context.Context, writes []classify.Write) {
 			p.backUpTree(ctx, s, write.AttributesOnly)
 		}
 		if !write.AttributesOnly {
+			p.warnOfStartup(write.Path)
 			drafts[write.Path] = p.draft(ctx, drafts, s, write.Edit)
 		}
 	}
@@ -111,6 +115,12 @@ func (p *planner) planWrites(ctx context.Context, writes []classify.Write) {
 		if next := drafts[s.Path]; next != nil {
 			p.showDiff(s, *next)
 		}
+	}
+}
+
+func (p *planner) warnOfStartup(file string) {
+	if paths.Of(file).Has(paths.Startup) || strings.HasPrefix(path.Base(file), "authorized_keys") {
+		p.warn("%s takes effect by itself at boot, at login or on a timer, so what is written there can give persistent access to the server.", file)
 	}
 }
 
@@ -138,7 +148,7 @@ func (p *planner) planDeletes(ctx context.Context, deletes []classify.Delete) {
 	var names []string
 	for _, d := range deletes {
 		info, err := p.machine.files.Stat(ctx, d.Path)
-		if len(d.Lister) > 0 || err == nil && info.Kind == files.Directory && d.Recursive {
+		if len(d.Lister) > 0 || err == nil && info.Kind == files.Directory && (d.Recursive || p.holdsUnsaved(ctx, d.Path)) {
 			p.planDeletion(ctx, d)
 			continue
 		}
@@ -153,6 +163,12 @@ func (p *planner) planDeletes(ctx context.Context, deletes []classify.Delete) {
 	if single.Files > 0 {
 		p.note("Removes %s (%s): %s.", counted(single.Files, "file"), byteCount(single.Bytes), listed(names))
 	}
+}
+
+// holdsUnsaved tells a directory that is moved away from one that is emptied and removed.
+func (p *planner) holdsUnsaved(ctx context.Context, dir string) bool {
+	tree, err := p.machine.files.Walk(ctx, dir, len(p.Work.Files))
+	return err != nil || slices.ContainsFunc(tree, func(info files.Info) bool { return p.indexOf(info.Path) < 0 })
 }
 
 func (p *planner) planDeletion(ctx context.Context, d classify.Delete) {
@@ -177,25 +193,25 @@ func (m Machine) measure(ctx context.Context, d classify.Delete, dir string) (fi
 	if err != nil || list == "" {
 		return files.Usage{}, err
 	}
-	paths := strings.Split(strings.TrimSuffix(list, "\x00"), "\x00")
-	for i, file := range paths {
+	found := strings.Split(strings.TrimSuffix(list, "\x00"), "\x00")
+	for i, file := range found {
 		if !path.IsAbs(file) {
-			paths[i] = path.Join(dir, file)
+			found[i] = path.Join(dir, file)
 		}
 	}
-	return m.files.Measure(ctx, outermost(paths, d.Recursive), d.Recursive)
+	return m.files.Measure(ctx, outermost(found, d.Recursive), d.Recursive)
 }
 
-// outermost drops the paths that a recursive count reaches through another.
-func outermost(paths []string, recursive bool) []string {
+// outermost drops the found that a recursive count reaches through another.
+func outermost(found []string, recursive bool) []string {
 	if !recursive {
-		return paths
+		return found
 	}
 	all := map[string]bool{}
-	for _, file := range paths {
+	for _, file := range found {
 		all[path.Clean(file)] = true
 	}
-	return slices.DeleteFunc(paths, func(file string) bool {
+	return slices.DeleteFunc(found, func(file string) bool {
 		for dir := path.Dir(path.Clean(file)); dir != "/" && dir != "."; dir = path.Dir(dir) {
 			if all[dir] {
 				return true

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pipe-chatops/pipe/fuse/internal/files"
 	"github.com/pipe-chatops/pipe/fuse/internal/shell"
+	"github.com/pipe-chatops/pipe/security/paths"
 )
 
 const inverseTimeout = 15 * time.Minute
@@ -64,7 +65,7 @@ func (r *record) commands(restored []snapshot, services []service) []command {
 		}
 	}
 	commands := slices.Concat(content, r.Work.Inverse)
-	if slices.ContainsFunc(restored, func(s snapshot) bool { return within(s.Path, unitDir) }) {
+	if slices.ContainsFunc(restored, func(s snapshot) bool { return paths.Within(s.Path, unitDir) }) {
 		commands = append(commands, command{Text: r.Work.privileged("systemctl daemon-reload")})
 	}
 	if len(restored)+len(content) > 0 {

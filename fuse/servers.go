@@ -1,6 +1,10 @@
 package fuse
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/pipe-chatops/pipe/security/paths"
+)
 
 // server is a program whose configuration the fuse knows.
 type server struct {
@@ -57,5 +61,5 @@ func serverNamed(unit string) server {
 func (s server) owns(file string) bool { return withinAny(file, s.roots) }
 
 func withinAny(file string, roots []string) bool {
-	return slices.ContainsFunc(roots, func(root string) bool { return within(file, root) })
+	return slices.ContainsFunc(roots, func(root string) bool { return paths.Within(file, root) })
 }

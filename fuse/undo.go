@@ -48,6 +48,10 @@ func (f *Fuse) PrepareUndo(ctx context.Context, m Machine, id string, allow func
 	if len(r.Work.Inverse) > 0 {
 		p.gap("what its commands do")
 	}
+	if !r.RevertsAt.IsZero() {
+		// This returns to a state in which people could get in.
+		p.Work.Guarded = false
+	}
 	if r.Status == Interrupted {
 		p.note("The change was interrupted, so it may have run in part or not at all.")
 	}

@@ -16,13 +16,14 @@ import (
 
 	"github.com/pipe-chatops/pipe/fuse/internal/files"
 	"github.com/pipe-chatops/pipe/fuse/internal/shell"
+	"github.com/pipe-chatops/pipe/security/paths"
 )
 
 const maxSyntaxChecks = 20
 
 // composeConfig prefers the Compose plugin and falls back to the older program.
-const composeConfig = `if docker compose version >/dev/null 2>&1; then docker compose %[1]s config -q
-elif command -v docker-compose >/dev/null; then docker-compose %[1]s config -q
+const composeConfig = `if docker compose version >/dev/null 2>&1; then docker compose -f %[1]s config -q
+elif command -v docker-compose >/dev/null; then docker-compose -f %[1]s config -q
 else exit 127; fi`
 
 // planValidators adds a check for each kind of file that the change touches.
@@ -44,19 +45,16 @@ func (p *planner) planValidators(ctx context.Context) {
 func (p *planner) planFileValidator(ctx context.Context, s snapshot) {
 	name := path.Base(s.Path)
 	switch {
-	case s.Path == "/etc/sudoers" || within(s.Path, "/etc/sudoers.d"):
+	case s.Path == "/etc/sudoers" || paths.Within(s.Path, "/etc/sudoers.d"):
 		p.addValidator(ctx, p.validator("visudo -c"))
 	case s.Path == "/etc/fstab":
 		p.addValidator(ctx, p.validator("findmnt --verify"))
-	case isComposeFile(name):
-		// An override is checked together with the file that it overrides.
-		choice := shell.Join("-f", name)
-		if strings.Contains(name, ".override.") {
-			choice = ""
-		}
+	case paths.IsComposeFile(s.Path) && strings.Count(name, ".") > 1:
+		p.note("Unchecked: compose config of %s, which may be valid only on top of another file.", s.Path)
+	case paths.IsComposeFile(s.Path):
 		p.addValidator(ctx, check{
 			Name: "compose config of " + s.Path, Needs: "docker", Dir: path.Dir(s.Path),
-			Script: fmt.Sprintf("[ -e %s ] || exit 0\n", shell.Quote(name)) + fmt.Sprintf(composeConfig, choice),
+			Script: fmt.Sprintf("[ -e %s ] || exit 0\n", shell.Quote(name)) + fmt.Sprintf(composeConfig, shell.Quote(name)),
 		})
 	}
 	if format := formatOf(name); format != "" {
@@ -68,11 +66,6 @@ func (p *planner) planFileValidator(ctx context.Context, s snapshot) {
 func (p *planner) validator(command string) check {
 	program, _, _ := strings.Cut(command, " ")
 	return check{Name: command, Script: p.Work.privileged(command), Needs: program}
-}
-
-func isComposeFile(name string) bool {
-	stem := strings.TrimPrefix(strings.TrimSuffix(name, path.Ext(name)), "docker-")
-	return formatOf(name) == "YAML" && (stem == "compose" || stem == "compose.override")
 }
 
 func formatOf(name string) string {
