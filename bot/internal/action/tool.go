@@ -99,6 +99,8 @@ type Reply struct {
 	// Prompt, from a slash command, starts a model turn with this text. The
 	// turn keeps the session's taint.
 	Prompt string
+	// Quoted goes along with Prompt as data from outside, and taints the turn.
+	Quoted string
 }
 
 // Do runs a plan and replies with its outcome.

@@ -19,6 +19,7 @@ import (
 	"github.com/pipe-chatops/pipe/bot/internal/config"
 	"github.com/pipe-chatops/pipe/bot/internal/gate"
 	"github.com/pipe-chatops/pipe/bot/internal/gate/executor"
+	"github.com/pipe-chatops/pipe/bot/internal/inbox"
 	"github.com/pipe-chatops/pipe/bot/internal/llm/providers"
 	"github.com/pipe-chatops/pipe/bot/internal/outbox"
 	"github.com/pipe-chatops/pipe/bot/internal/people"
@@ -55,7 +56,9 @@ type App struct {
 	models *providers.Set
 	agent  *agent.Agent
 	server
-	plugins *pluginhost.Host
+	inbox    *inbox.Inbox
+	recorded tally
+	plugins  *pluginhost.Host
 
 	// Features add to these while they are wired, and never afterwards.
 	inspectors executor.Inspectors
@@ -84,6 +87,8 @@ func New(ctx context.Context, options Options) (*App, error) {
 		a.wireTerminal,
 		a.wireTelegram,
 		a.wireSlack,
+		a.wireInbox,
+		a.wireWebhook,
 		a.wirePlugins,
 	} {
 		if err := wire(ctx); err != nil {

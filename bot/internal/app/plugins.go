@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 
 	"github.com/pipe-chatops/pipe/bot/internal/action"
-	"github.com/pipe-chatops/pipe/bot/internal/chat"
 	"github.com/pipe-chatops/pipe/bot/internal/config"
 	"github.com/pipe-chatops/pipe/bot/internal/pluginhost"
 	"github.com/pipe-chatops/pipe/security/policy"
@@ -25,7 +24,7 @@ func (a *App) wirePlugins(ctx context.Context) error {
 	a.plugins = pluginhost.New(pluginhost.Config{
 		BinDir: filepath.Dir(self), StateRoot: PluginStateDir(a.config), DB: a.db, Sandbox: a.sandbox, Taken: a.takenNames(ctx),
 		Observe: a.config.Security.Observe, Location: a.config.Location(),
-		Redact: a.secrets.Text, Audit: a.record, Notifier: adminNotifier{a}, Log: a.log,
+		Redact: a.secrets.Text, Audit: a.record, Notifier: inboxNotifier{a.inbox}, Log: a.log,
 		Settings: func(name string) (json.RawMessage, bool) {
 			plugin := a.config.Plugin(name)
 			return plugin.Settings, plugin.Enabled
@@ -58,26 +57,4 @@ func (a *App) backgroundSession(via string) action.Session {
 	return a.gate.Session(action.Actor{
 		Conversation: action.Conversation{Platform: "pipe", Person: "daemon"}, Role: policy.Admin, Origin: policy.Background, Via: via,
 	}, nil, nil)
-}
-
-// adminNotifier sends what plugins have to say to every admin.
-type adminNotifier struct{ *App }
-
-func (n adminNotifier) Alert(ctx context.Context, alert pluginhost.Alert) error {
-	heading := alert.Level + ": " + alert.Title
-	if alert.Resolved {
-		heading = "Resolved: " + alert.Title
-	}
-	message := chat.Message{Purpose: chat.Alert, Blocks: []chat.Block{chat.Heading(heading), chat.Text(alert.Detail)}, Buttons: n.router.Buttons(ctx, alert.Buttons)}
-	for _, to := range n.router.AdminAddresses() {
-		n.outbox.Post(to, message)
-	}
-	return nil
-}
-
-func (n adminNotifier) Report(ctx context.Context, report pluginhost.Report) error {
-	for _, to := range n.router.AdminAddresses() {
-		n.router.Tell(ctx, to, chat.Alert, action.Reply{Text: report.Text, Files: report.Files, Buttons: report.Buttons})
-	}
-	return nil
 }

@@ -34,6 +34,7 @@ func (a *App) wireStorage(ctx context.Context) error {
 // log instead, since a full disk must not stop the work that would free it.
 func (a *App) record(entry audit.Entry) {
 	entry.What, entry.Result = a.secrets.Redactor.Text(entry.What), a.secrets.Redactor.Text(entry.Result)
+	a.recorded.add(string(entry.Kind))
 	err := a.audit.Append(entry)
 	if errors.Is(err, syscall.ENOSPC) && a.db.Reserve().Release() {
 		err = a.audit.Append(entry)

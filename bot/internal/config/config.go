@@ -33,6 +33,8 @@ type Config struct {
 	Conversations Conversations     `toml:"conversations"`
 	Workshop      Workshop          `toml:"workshop"`
 	Webhook       Webhook           `toml:"webhook"`
+	Inbox         Inbox             `toml:"inbox"`
+	Heartbeat     Heartbeat         `toml:"heartbeat"`
 	Gateway       Gateway           `toml:"gateway"`
 	Web           Web               `toml:"web"`
 	Plugins       map[string]Plugin `toml:"plugins"`
@@ -88,6 +90,7 @@ func (c *Config) finish(d *decoder) {
 	c.Security.finish(d)
 	c.Workshop.finish(d, c.DataDir)
 	c.Webhook.finish(d)
+	c.Heartbeat.finish(d)
 }
 
 func defaultDataDir(d *decoder) string {

@@ -11,7 +11,7 @@ type Slack struct {
 	Viewers []string `toml:"viewers" as:"slack-id"`
 	// Channels, if not empty, are the only channels in which Pipe answers.
 	Channels []string `toml:"channels" as:"slack-id"`
-	// AlertChannel receives alerts in place of the admins' direct messages.
+	// AlertChannel receives alerts as well as the admins' direct messages.
 	AlertChannel string `toml:"alert_channel" as:"slack-id"`
 	APIURL       string `toml:"api_url" as:"url"`
 }

@@ -86,6 +86,9 @@ func (x *exchange) command(ctx context.Context, line commandLine, resume *action
 		return
 	}
 	reply, err := command.Run(ctx, action.Call{Session: x.session, Text: line.text, Resume: resume})
+	if err == nil && reply.Outcome != nil && len(reply.Outcome.Results) == 0 && !reply.Waiting() {
+		err = ctx.Err()
+	}
 	if err != nil {
 		x.fail(ctx, err)
 		return
@@ -107,7 +110,7 @@ func (x *exchange) command(ctx context.Context, line commandLine, resume *action
 		x.fail(ctx, errors.New("An immediate command cannot start a model turn."))
 	default:
 		x.Tell(ctx, x.to, chat.Reply, reply)
-		x.converse(ctx, x.Redact(reply.Prompt))
+		x.converse(ctx, x.Redact(reply.Prompt), reply.Quoted)
 	}
 }
 

@@ -61,7 +61,7 @@ func (r *Router) enqueue(ctx context.Context, m message) error {
 		if isCommand {
 			x.command(ctx, line, nil)
 		} else {
-			x.converse(ctx, m.Text)
+			x.converse(ctx, m.Text, "")
 		}
 	}
 	return r.queues.add(id, j)

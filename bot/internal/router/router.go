@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -142,16 +141,21 @@ func (r *Router) Knows(from chat.Person) bool {
 	return false
 }
 
-// AlertIn has a channel stand in for its platform's admins in AdminAddresses.
+// AlertIn adds a channel to AdminAddresses.
 func (r *Router) AlertIn(channel chat.Address) { r.alertChannels = append(r.alertChannels, channel) }
 
-// AdminAddresses lists where to tell the admins something unasked: a
-// platform's alert channel, or else their private chats.
+// AdminAddresses lists where to tell the admins something unasked: their
+// private chats and the alert channel.
 func (r *Router) AdminAddresses() []chat.Address {
-	private := slices.DeleteFunc(privateChats(r.People.Admins()), func(to chat.Address) bool {
-		return slices.ContainsFunc(r.alertChannels, func(channel chat.Address) bool { return channel.Platform == to.Platform })
-	})
-	return append(private, r.alertChannels...)
+	return append(privateChats(r.People.Admins()), r.alertChannels...)
+}
+
+// Broadcast sends a message, with buttons added, to AdminAddresses.
+func (r *Router) Broadcast(ctx context.Context, message chat.Message, buttons []action.Button) {
+	message.Buttons = r.Buttons(ctx, buttons)
+	for _, to := range r.AdminAddresses() {
+		r.Sender.Post(to, message)
+	}
 }
 
 // actor describes a person who has typed or pressed something just now.

@@ -11,8 +11,9 @@ import (
 	"github.com/pipe-chatops/pipe/bot/internal/gate"
 )
 
-// converse gives the model a text, with whatever came along in the message.
-func (x *exchange) converse(ctx context.Context, text string) {
+// converse gives the model a text, with the data that a command gave it and
+// whatever came along in the message.
+func (x *exchange) converse(ctx context.Context, text, data string) {
 	files := x.Attachments.Read(ctx, x.session.Actor(), x.message.Attachments)
 	notes := x.Redact(strings.Join(files.Notes, "\n"))
 	if files.Refused > 0 && files.Refused == len(x.message.Attachments) {
@@ -26,6 +27,9 @@ func (x *exchange) converse(ctx context.Context, text string) {
 	input.Text = strings.TrimSpace(text + "\n" + input.Text)
 	if files.Refused > 0 {
 		input.Data = append(input.Data, agent.Data{Source: "notes on the attached files", Text: notes})
+	}
+	if data != "" {
+		input.Data = append(input.Data, agent.Data{Source: "what the request is about", Text: data})
 	}
 	if x.message.Quoted != "" {
 		input.Data = append(input.Data, agent.Data{Source: "forwarded or quoted message", Text: x.message.Quoted})
