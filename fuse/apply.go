@@ -147,6 +147,10 @@ func (a *attempt) leftByEarlierStep(now snapshot) bool {
 }
 
 func (a *attempt) runScript(ctx context.Context) (err error) {
+	if a.run.Perform != nil {
+		a.report.Output, err = a.run.Perform(ctx)
+		return err
+	}
 	if a.Detached {
 		return a.awaitJob(ctx, a.Work.Script)
 	}

@@ -1,6 +1,7 @@
 package fuse
 
 import (
+	"context"
 	"time"
 
 	"github.com/pipe-chatops/pipe/security/classify"
@@ -127,6 +128,9 @@ type Run struct {
 	// Rejudge is called under the target's lock, before anything else. Its
 	// error ends Apply and is returned wrapped in ErrStale.
 	Rejudge func() error
+	// Perform, if set, makes the change in place of the plan's script, which
+	// then only describes it. It follows the contract of Shell.Run.
+	Perform func(ctx context.Context) (Output, error)
 	// Output receives the script's output so far, and Progress a sentence
 	// about the work under way. Neither is redacted, and either may be nil.
 	Output, Progress func(text string)

@@ -101,22 +101,6 @@ type Fetch struct {
 	Body   []byte      `json:"body,omitempty"`
 }
 
-// Clone makes a shallow copy of a git repository, without running its code.
-type Clone struct {
-	URL string `json:"url"`
-	Dir string `json:"dir"`
-}
-
-// Container runs a command in a one-off, hardened container.
-type Container struct {
-	Image   string   `json:"image"`
-	Command []string `json:"command,omitempty"`
-	Env     []string `json:"env,omitempty"`
-	// Dir, if set, is the only host directory mounted, at /work.
-	Dir     string        `json:"dir,omitempty"`
-	Timeout time.Duration `json:"timeout,omitempty"`
-}
-
 // Service calls a tool of an approved MCP server. It also needs Grants.MCP.
 type Service struct {
 	Server string          `json:"server"`

@@ -21,7 +21,9 @@ type Facts struct {
 	POSIX bool `json:"posix,omitempty"`
 	// Workshop is the directory in which the file tools may write code unasked.
 	Workshop string `json:"workshop,omitempty"`
-	Pipe     Self   `json:"pipe,omitzero"`
+	// WorkshopAsks makes all work there ask.
+	WorkshopAsks bool `json:"workshop_asks,omitempty"`
+	Pipe         Self `json:"pipe,omitzero"`
 	// Protected holds names of services and containers, and absolute paths.
 	// Names may hold wildcards.
 	Protected []string `json:"protected,omitempty"`

@@ -33,6 +33,7 @@ func WriteFile(file, content string, facts Facts) Result {
 		j.routine()
 		if j.inWorkshop(p) && !c.content.marked {
 			j.touchPath(p, false)
+			j.askInWorkshop()
 			j.askByClass(p, p.class()&(paths.Startup|paths.Access))
 		} else {
 			j.checkChange(p, c)

@@ -25,6 +25,7 @@ import (
 	"github.com/pipe-chatops/pipe/bot/internal/people"
 	"github.com/pipe-chatops/pipe/bot/internal/pluginhost"
 	"github.com/pipe-chatops/pipe/bot/internal/router"
+	"github.com/pipe-chatops/pipe/bot/internal/runner/docker"
 	"github.com/pipe-chatops/pipe/bot/internal/store"
 	"github.com/pipe-chatops/pipe/security/audit"
 )
@@ -56,6 +57,7 @@ type App struct {
 	models *providers.Set
 	agent  *agent.Agent
 	server
+	launcher *docker.Launcher
 	inbox    *inbox.Inbox
 	recorded tally
 	plugins  *pluginhost.Host
@@ -83,6 +85,7 @@ func New(ctx context.Context, options Options) (*App, error) {
 		a.wireStorage,
 		a.wireConversations,
 		a.wireServer,
+		a.wireContainers,
 		a.wireStatus,
 		a.wireTerminal,
 		a.wireTelegram,

@@ -12,7 +12,7 @@ import (
 
 // Facts tells the classifier about this machine and this installation.
 func Facts(cfg *config.Config) classify.Facts {
-	facts := classify.Facts{Dir: "/", Workshop: cfg.Workshop.Dir, Protected: cfg.Security.Protected}
+	facts := classify.Facts{Dir: "/", Workshop: cfg.Workshop.Dir, WorkshopAsks: !cfg.Workshop.Autonomy, Protected: cfg.Security.Protected}
 	if home, err := os.UserHomeDir(); err == nil {
 		facts.Home = home
 		if info, err := os.Stat(home); err == nil && info.IsDir() {

@@ -131,6 +131,8 @@ func OutputLimit(a action.Action) int {
 	switch {
 	case a.Command != nil:
 		asked = a.Command.MaxOutput
+	case a.Container != nil:
+		asked = a.Container.MaxOutput
 	case a.ReadFile != nil:
 		asked = a.ReadFile.MaxBytes
 	}

@@ -65,12 +65,18 @@ func prepared(plan fuse.Plan) (gate.Prepared, error) {
 // apply runs the plan that was prepared. Under the target's lock, the executor
 // must still find the action no worse, and aimed at the same files.
 func (s Server) apply(ctx context.Context, executor gate.Executor, machine Machine, job gate.Job) (action.Result, error) {
+	return s.perform(ctx, executor, machine, job, nil)
+}
+
+// perform is apply for a change that a function makes, unless that is nil.
+func (s Server) perform(ctx context.Context, executor gate.Executor, machine Machine, job gate.Job, change func(context.Context) (fuse.Output, error)) (action.Result, error) {
 	var plan fuse.Plan
 	if err := json.Unmarshal(job.State, &plan); err != nil {
 		return action.Result{}, fmt.Errorf("the stored plan cannot be read: %w", err)
 	}
 	report, err := s.Fuse.Apply(ctx, machine.Fuse, plan, fuse.Run{
 		Actor: job.Label, Owner: job.Actor.Conversation.Who(), Group: job.Group, Approved: job.Approved, Progress: job.Output,
+		Perform: change,
 		Rejudge: func() error {
 			now, err := executor.Assess(ctx, job.Request)
 			if err == nil && (now.Verdict > job.Assessment.Verdict || !slices.Equal(touched(now.Effects), touched(job.Assessment.Effects))) {
