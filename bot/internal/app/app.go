@@ -63,13 +63,14 @@ type App struct {
 	plugins  *pluginhost.Host
 
 	// Features add to these while they are wired, and never afterwards.
-	inspectors executor.Inspectors
-	registries executor.Registries
-	tools      []func() []action.Tool
-	commands   []func(context.Context) []action.SlashCommand
-	adapters   []chat.Adapter
-	services   []func(context.Context) error
-	closers    []func() error
+	inspectors  executor.Inspectors
+	registries  executor.Registries
+	tools       []func() []action.Tool
+	commands    []func(context.Context) []action.SlashCommand
+	reportLines []func(context.Context) []string
+	adapters    []chat.Adapter
+	services    []func(context.Context) error
+	closers     []func() error
 }
 
 // New locks the data directory and wires everything, but starts nothing. The
@@ -85,8 +86,10 @@ func New(ctx context.Context, options Options) (*App, error) {
 		a.wireStorage,
 		a.wireConversations,
 		a.wireServer,
+		a.wireInventory,
 		a.wireContainers,
 		a.wireStatus,
+		a.wirePages,
 		a.wireTerminal,
 		a.wireTelegram,
 		a.wireSlack,

@@ -10,7 +10,9 @@ import (
 
 	"github.com/pipe-chatops/pipe/bot/internal/action"
 	"github.com/pipe-chatops/pipe/bot/internal/gate/executor"
+	"github.com/pipe-chatops/pipe/bot/internal/inventory"
 	"github.com/pipe-chatops/pipe/bot/internal/runner"
+	"github.com/pipe-chatops/pipe/bot/internal/runner/docker"
 	"github.com/pipe-chatops/pipe/bot/internal/tools"
 	"github.com/pipe-chatops/pipe/fuse"
 	"github.com/pipe-chatops/pipe/security/sandbox"
@@ -18,9 +20,11 @@ import (
 
 // server is the machine that Pipe runs on.
 type server struct {
-	sandbox *sandbox.Sandbox
-	fuse    *fuse.Fuse
-	local   executor.Machine
+	sandbox   *sandbox.Sandbox
+	fuse      *fuse.Fuse
+	local     executor.Machine
+	docker    *docker.Engine
+	inventory *inventory.Inventory
 }
 
 // wireServer connects the gate to the local machine, and adds the core tools.

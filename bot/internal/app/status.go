@@ -8,6 +8,7 @@ import (
 
 	"github.com/pipe-chatops/pipe/bot/internal/action"
 	"github.com/pipe-chatops/pipe/bot/internal/config"
+	"github.com/pipe-chatops/pipe/bot/internal/pages"
 	"github.com/pipe-chatops/pipe/bot/internal/pluginhost"
 )
 
@@ -16,26 +17,10 @@ func (a *App) wireStatus(context.Context) error {
 		Name: "status", Help: "Show how the server and Pipe are doing", Immediate: true,
 		Run: func(ctx context.Context, call action.Call) (action.Reply, error) {
 			own := pluginhost.Section{Reply: action.Reply{Text: a.ownStatus(call.Session)}}
-			return joinSections(append(a.plugins.Sections(ctx, call.Session, pluginhost.PageStatus), own)), nil
+			return pages.Join(append(a.plugins.Sections(ctx, call.Session, pluginhost.PageStatus), own)), nil
 		},
 	})
 	return nil
-}
-
-// joinSections makes one page of its parts, and says which are missing.
-func joinSections(sections []pluginhost.Section) action.Reply {
-	var page action.Reply
-	for _, section := range sections {
-		part := section.Reply
-		if section.Err != nil {
-			part.Text = "⚠ " + section.Err.Error()
-		}
-		page.Text = strings.TrimSpace(page.Text + "\n\n" + part.Text)
-		page.Verbatim = strings.Trim(page.Verbatim+"\n\n"+part.Verbatim, "\n")
-		page.Files = append(page.Files, part.Files...)
-		page.Buttons = append(page.Buttons, part.Buttons...)
-	}
-	return page
 }
 
 func (a *App) ownStatus(session action.Session) string {

@@ -31,6 +31,8 @@ type Config struct {
 	Security      Security          `toml:"security"`
 	Limits        Limits            `toml:"limits"`
 	Conversations Conversations     `toml:"conversations"`
+	Host          Host              `toml:"host"`
+	Report        Report            `toml:"report"`
 	Workshop      Workshop          `toml:"workshop"`
 	Webhook       Webhook           `toml:"webhook"`
 	Inbox         Inbox             `toml:"inbox"`

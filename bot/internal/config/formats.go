@@ -29,6 +29,8 @@ func (d *decoder) format(name, text string) (string, error) {
 			return "", fmt.Errorf(`%s is not a time zone; use a name such as "Europe/Warsaw" or "UTC"`, quote(text))
 		}
 		return text, nil
+	case "time-of-day":
+		return timeOfDay(text)
 	case "telegram-id":
 		return telegramID(text)
 	case "slack-id":
