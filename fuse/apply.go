@@ -35,7 +35,7 @@ func (f *Fuse) Apply(ctx context.Context, m Machine, plan Plan, run Run) (Report
 		return Report{}, errors.New("the plan is empty")
 	}
 	a := f.newAttempt(m, run, &record{Work: plan.Work, Approved: run.Approved, Entry: Entry{
-		Summary: plan.Summary, Target: plan.Target, Actor: run.Actor, Owner: run.Owner, Group: run.Group,
+		Summary: plan.Summary, Target: plan.Target, Actor: run.Actor, Owner: run.Owner, Group: run.Group, Caller: run.Caller,
 		Status: Running, Undoes: plan.Work.Undoes, Own: plan.Work.Own, Detached: plan.Work.Detached,
 	}})
 	unlock, err := f.lock(ctx, plan, a.run.Progress)

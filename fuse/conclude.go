@@ -151,7 +151,8 @@ func (a *attempt) close() {
 		a.note("The journal could not record the result: %v.", err)
 	}
 	a.report.Entry, a.report.Undoable = a.ID, a.Undoable
-	a.fuse.prune()
+	records, _ := a.fuse.records()
+	a.fuse.prune(records)
 }
 
 func (f *Fuse) discard(id string) { _ = os.RemoveAll(filepath.Join(f.dir, id)) }

@@ -53,6 +53,8 @@ type Entry struct {
 	Owner   string    `json:"owner"`
 	Group   string    `json:"group,omitempty"`
 	Status  Status    `json:"status"`
+	// Caller is as in Run.
+	Caller json.RawMessage `json:"caller,omitempty"`
 	// Paths are the files that the change touched.
 	Paths []string `json:"paths,omitempty"`
 	// Undoes is the entry that this one reverts.
@@ -77,6 +79,8 @@ type record struct {
 	States []held     `json:"states,omitempty"`
 	// Baseline is parallel to Work.Checks.
 	Baseline []finding `json:"baseline,omitempty"`
+	// Unreported is set on an interrupted entry until it is acknowledged.
+	Unreported bool `json:"unreported,omitempty"`
 	// Mended names the checks that failed before the change and passed after it.
 	Mended []string `json:"mended,omitempty"`
 	// Guard is the lock-out guard's directory on the target.
@@ -132,18 +136,23 @@ func (f *Fuse) Recover() ([]Entry, error) {
 	records, err := f.records()
 	var found []Entry
 	for _, r := range records {
-		if r.Status != Running {
-			continue
-		}
-		if !r.Detached {
-			r.Status = Interrupted
+		if r.Status == Running && !r.Detached {
+			r.Status, r.Unreported = Interrupted, true
 			err = errors.Join(err, f.save(r))
 		}
-		found = append(found, r.Entry)
+		if r.Status == Running || r.Status == Interrupted && r.Unreported {
+			found = append(found, r.Entry)
+		}
 	}
 	f.removeUnfinished()
-	f.prune()
+	f.prune(records)
 	return found, err
+}
+
+// Acknowledge records that someone has been told of an interrupted entry.
+// Until then, Recover returns it at every start.
+func (f *Fuse) Acknowledge(id string) error {
+	return f.update(id, func(r *record) { r.Unreported = false })
 }
 
 func validID(id string) bool {
@@ -253,8 +262,7 @@ func (f *Fuse) withContent(id string, s snapshot) (snapshot, error) {
 
 // prune enforces the limits. Entries with nothing to undo go first, and
 // Pipe's own notes next, so that neither pushes out a server's backup.
-func (f *Fuse) prune() {
-	records, _ := f.records()
+func (f *Fuse) prune(records []*record) {
 	excess := len(records) - maxEntries
 	slices.Reverse(records)
 	for _, expendable := range []func(age int, r *record) bool{
@@ -276,7 +284,7 @@ func (f *Fuse) prune() {
 func (f *Fuse) removeUnfinished() {
 	names, _ := os.ReadDir(f.dir)
 	for _, name := range names {
-		if _, err := f.load(name.Name()); validID(name.Name()) && errors.Is(err, ErrNoEntry) {
+		if _, err := os.Lstat(filepath.Join(f.dir, name.Name(), entryFile)); validID(name.Name()) && errors.Is(err, fs.ErrNotExist) {
 			_ = os.RemoveAll(filepath.Join(f.dir, name.Name()))
 		}
 	}

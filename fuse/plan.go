@@ -2,6 +2,7 @@ package fuse
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/pipe-chatops/pipe/security/classify"
@@ -19,8 +20,6 @@ type Change struct {
 	MaxOutput int
 	// Detach runs the script so that it outlives Pipe. A change of packages always does.
 	Detach bool
-	// Sudo is set when the script uses sudo, which its checks and inverse then do too.
-	Sudo bool
 
 	// File is set instead of Script.
 	File *File
@@ -123,6 +122,8 @@ type Run struct {
 	// Group is shared by the steps of one approved plan. What an earlier step
 	// did to a file does not make a later step stale.
 	Group string
+	// Caller is kept with the entry, for the caller to find its way back to the person.
+	Caller json.RawMessage
 	// Approved is set when a person has seen this very plan.
 	Approved bool
 	// Rejudge is called under the target's lock, before anything else. Its

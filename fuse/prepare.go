@@ -38,7 +38,7 @@ func (f *Fuse) Prepare(ctx context.Context, m Machine, change Change) (Plan, err
 	effects := change.Effects
 	p := &planner{fuse: f, machine: m, Plan: &Plan{Summary: change.Summary, Target: m.target, Work: work{
 		Script: change.Script, Dir: change.Dir, Timeout: change.Timeout, MaxOutput: change.MaxOutput,
-		Detached: change.Script != "" && (change.Detach || effects.Packages), Sudo: change.Sudo,
+		Detached: change.Script != "" && (change.Detach || effects.Packages), Sudo: effects.Sudo,
 	}}}
 	if change.File != nil {
 		if err := p.planFile(ctx, *change.File); err != nil {

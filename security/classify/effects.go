@@ -23,6 +23,8 @@ type Effects struct {
 	// Packages is set when the package database changes, which must never be
 	// cut off half way.
 	Packages bool `json:"packages,omitempty"`
+	// Sudo is set when some part asks sudo for root's rights.
+	Sudo bool `json:"sudo,omitempty"`
 	// Opaque is set when some part changes things that this list cannot name,
 	// so an undo would be incomplete.
 	Opaque bool `json:"opaque,omitempty"`

@@ -118,6 +118,7 @@ func (e *Effects) add(other Effects) {
 	e.Firewalls = appendNew(e.Firewalls, other.Firewalls...)
 	e.Network = e.Network || other.Network
 	e.Packages = e.Packages || other.Packages
+	e.Sudo = e.Sudo || other.Sudo
 	e.Opaque = e.Opaque || other.Opaque
 }
 

@@ -181,6 +181,9 @@ func sudo(c *call) {
 	case len(command) == 0:
 		c.unrecognised()
 	default:
+		if user := a.value("-u"); user == "" || user == "root" {
+			c.effects().Sudo = true
+		}
 		c.asUser(a.value("-u"), func() { c.program(command, c.st) })
 	}
 }

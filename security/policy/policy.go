@@ -57,6 +57,8 @@ type Request struct {
 	// ChangesPipe: Pipe itself changes, or gains a skill, target, routine or
 	// MCP server.
 	ChangesPipe bool
+	// Overwrites: an undo would discard a change made since.
+	Overwrites bool
 	// AskRequested: the model or a tool asked for confirmation.
 	AskRequested bool
 }
@@ -142,6 +144,8 @@ func mustAsk(r Request) string {
 		return "The message that asked for this is over 5 minutes old."
 	case r.NoBackup:
 		return "No backup can be taken."
+	case r.Overwrites:
+		return "It overwrites a later change."
 	case r.Protected:
 		return "It touches something that is marked as protected."
 	case r.ChangesPipe:

@@ -26,17 +26,24 @@ func runChat(cmd *cobra.Command, _ []string) error {
 		Greeting:    fmt.Sprintf("**Pipe %s.** Try `/status`, `/run df -h` or `/help`.", version()),
 		HoldsSecret: redact.New(cfg.Secrets()...).HoldsSecret,
 	}
+	return joinOrServe(cmd.Context(), cfg, options, (*app.App).Run)
+}
+
+// serveFunc runs a daemon until ctx ends.
+type serveFunc func(daemon *app.App, ctx context.Context) error //nolint:revive // the shape of a method expression
+
+func joinOrServe(ctx context.Context, cfg *config.Config, options terminal.Options, serve serveFunc) error {
 	client, err := terminal.Dial(cfg.DataDir)
 	if errors.Is(err, terminal.ErrNoDaemon) {
-		return chatWithOwnDaemon(cmd.Context(), cfg, options)
+		return chatWithOwnDaemon(ctx, cfg, options, serve)
 	}
 	if err != nil {
 		return err
 	}
-	return client.Chat(cmd.Context(), options)
+	return client.Chat(ctx, options)
 }
 
-func chatWithOwnDaemon(ctx context.Context, cfg *config.Config, options terminal.Options) (err error) {
+func chatWithOwnDaemon(ctx context.Context, cfg *config.Config, options terminal.Options, serve serveFunc) (err error) {
 	// The log would garble the screen, so it goes to a file that holds one run.
 	log := &lazyFile{path: filepath.Join(cfg.DataDir, "chat.log")}
 	defer log.Close()
@@ -56,7 +63,7 @@ func chatWithOwnDaemon(ctx context.Context, cfg *config.Config, options terminal
 	defer stop()
 	served := make(chan error, 1)
 	go func() {
-		served <- daemon.Run(ctx)
+		served <- serve(daemon, ctx)
 		stop()
 	}()
 	err = client.Chat(ctx, options)

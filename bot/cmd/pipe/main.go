@@ -51,6 +51,7 @@ func rootCommand() *cobra.Command {
 		auditCommand(),
 		redactCommand(),
 		serveCommand(),
+		undoCommand(),
 		versionCommand(),
 	)
 	return root

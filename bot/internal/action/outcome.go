@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 )
 
 // Status is how a plan ended. The zero value means that nothing ran.
@@ -24,6 +25,8 @@ const (
 	Pending Status = "pending"
 	// Running means that the plan was approved and has not finished.
 	Running Status = "running"
+	// Continuing: the change goes on in the background, and its receipt will follow.
+	Continuing Status = "continuing"
 	// Denied means that an admin said no.
 	Denied Status = "denied"
 	// Cancelled means that the person moved on without answering.
@@ -63,6 +66,8 @@ type Result struct {
 	// Entry is the journal entry of a change, and Undoable whether it can be reverted.
 	Entry    string `json:"entry,omitempty"`
 	Undoable bool   `json:"undoable,omitempty"`
+	// RevertsAt is when the change reverts by itself unless an admin keeps it.
+	RevertsAt time.Time `json:"reverts_at,omitzero"`
 	// Receipted is set once the person has been sent a receipt for the step.
 	Receipted bool `json:"receipted,omitempty"`
 
@@ -128,6 +133,8 @@ func (o Outcome) advice() string {
 		return "Nothing ran. Put it in your report as a proposal."
 	case Cancelled, Expired, Stale:
 		return "Nothing ran."
+	case Continuing:
+		return "Do not run it again, and do not call it finished. Say so and end your turn."
 	case Interrupted:
 		return "It may have run in part. Check the state before you do anything else."
 	default:

@@ -32,7 +32,7 @@ func (a *App) wireServer(context.Context) (err error) {
 	if a.sandbox, err = sandbox.New(sandbox.Config{Mode: sandbox.Mode(a.config.Security.Sandbox)}); err != nil {
 		return err
 	}
-	if a.fuse, err = fuse.Open(fuse.Options{Dir: filepath.Join(a.config.DataDir, "journal"), Stopping: a.stopping}); err != nil {
+	if a.fuse, err = fuse.Open(fuse.Options{Dir: JournalDir(a.config), KeepWithin: a.config.Limits.KeepWithin, Stopping: a.stopping}); err != nil {
 		return err
 	}
 	local := &runner.Local{JobsDir: filepath.Join(a.config.DataDir, "jobs"), Sandbox: a.sandbox}
@@ -40,7 +40,7 @@ func (a *App) wireServer(context.Context) (err error) {
 	a.local.Facts.POSIX = !local.HasBash()
 	a.local.Fuse = a.fuse.Local(runner.Shell{Machine: local, Facts: a.local.Facts})
 
-	changes := executor.Server{Machines: a.machine, Fuse: a.fuse}
+	changes := a.wireJournal()
 	limits := a.config.Limits
 	a.gate.Handle(action.KindCommand, executor.Command{Server: changes, ReadTimeout: limits.ReadTimeout, ChangeTimeout: limits.ChangeTimeout, Redact: a.secrets.Text})
 	a.gate.Handle(action.KindReadFile, executor.ReadFile{Machines: a.machine})

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/pipe-chatops/pipe/bot/internal/action"
 	"github.com/pipe-chatops/pipe/security/audit"
@@ -25,6 +26,8 @@ type run struct {
 	mark    audit.Mark
 	// approved is set once an admin has agreed to the card.
 	approved bool
+	// ending says whether the caller still waits for the result.
+	ending atomic.Int32
 }
 
 type step struct {
@@ -145,6 +148,7 @@ func (g *Gate) policyRequest(r *run) policy.Request {
 		}
 		request.SparesServers = request.SparesServers && a.SparesServers
 		request.NoBackup = request.NoBackup || s.prepared.NoBackup
+		request.Overwrites = request.Overwrites || s.prepared.Overwrites
 		request.Protected = request.Protected || a.Has(classify.ReasonProtected)
 		request.ChangesPipe = request.ChangesPipe || a.ChangesPipe || a.Has(classify.ReasonPipe)
 		request.TwoPerson = request.TwoPerson || slices.ContainsFunc(g.config.TwoPerson, a.Has)

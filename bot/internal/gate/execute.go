@@ -27,7 +27,7 @@ func (g *Gate) execute(ctx context.Context, r *run) (action.Outcome, error) {
 			outcome.Status, outcome.Message = action.Failed, "Stopped before: "+s.name()
 			break
 		}
-		result, err := g.runStep(ctx, r, s, group)
+		result, err := g.runPatiently(ctx, r, s, group)
 		if escalation, ok := errors.AsType[*EscalationError](err); ok && r.worst().Verdict == classify.Safe {
 			s.escalate(escalation.Result)
 			return action.Outcome{}, errEscalated
@@ -36,6 +36,8 @@ func (g *Gate) execute(ctx context.Context, r *run) (action.Outcome, error) {
 			outcome.Status, outcome.Message = action.Failed, g.config.Redactor.Text(err.Error())
 			if _, stale := errors.AsType[StaleError](err); stale && i == 0 {
 				outcome.Status = action.Stale
+			} else if errors.Is(err, ErrContinuing) {
+				outcome.Status = action.Continuing
 			}
 			break
 		}
@@ -69,6 +71,9 @@ func (g *Gate) runStep(ctx context.Context, r *run, s *step, group string) (acti
 		job.Label += " [" + string(r.mark) + "]"
 	}
 	result, err := s.executor.Run(ctx, job)
+	if errors.Is(err, ErrContinuing) {
+		return result, err
+	}
 	result.Summary, result.Target = s.assessment.Summary, s.assessment.Target
 	if err != nil {
 		result.Failure = err.Error()
@@ -84,7 +89,7 @@ func (g *Gate) runStep(ctx context.Context, r *run, s *step, group string) (acti
 	}
 	if !s.safe() && !s.assessment.ReadsOnly {
 		result.Receipted = true
-		g.announcer.Receipt(ctx, Receipt{Actor: r.actor, Mark: r.mark, Preview: s.prepared.Preview, Result: result})
+		g.announcer.Receipt(ctx, Receipt{Actor: r.actor, Mark: r.mark, Preview: s.prepared.Preview, Result: result, Late: r.collect()})
 	}
 	return result, nil
 }

@@ -60,6 +60,8 @@ type Prepared struct {
 	State json.RawMessage
 	// NoBackup is set when a backup is due and cannot be taken.
 	NoBackup bool
+	// Overwrites is set when an undo would discard a later change.
+	Overwrites bool
 }
 
 // Job is an action that has been allowed.

@@ -59,13 +59,16 @@ type Receipt struct {
 	Mark    audit.Mark
 	Preview action.Preview
 	Result  action.Result
+	// Late is set if whoever asked has gone on without the result.
+	Late bool
 }
 
 // Gate is safe for concurrent use once its executors and announcer are set.
 type Gate struct {
-	config    Config
-	executors map[action.Kind]Executor
-	announcer Announcer
+	config     Config
+	executors  map[action.Kind]Executor
+	announcer  Announcer
+	continuing continuing
 
 	mu sync.Mutex
 	// approved holds the approvals that this process has moved to Running and

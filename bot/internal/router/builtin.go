@@ -71,6 +71,7 @@ func (r *Router) yolo(_ context.Context, call action.Call) (action.Reply, error)
 // stop cancels at once, and answers when the work has really ended.
 func (r *Router) stop(_ context.Context, id action.Conversation, m message) error {
 	wasBusy, dropped := r.queues.stop(r.queues.get(id))
+	wasBusy = r.Gate.StopContinuing(id) || wasBusy
 	return r.queues.add(id, job{run: func(ctx context.Context, c *conversation) {
 		defer r.conclude(ctx, c, m)
 		answer := "Nothing was running."

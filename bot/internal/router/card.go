@@ -57,7 +57,7 @@ func cardHeading(approval broker.Approval) string {
 	switch status := approval.Outcome.Status; status {
 	case action.Pending:
 		return "Approval needed"
-	case action.Running, action.Done, action.Failed, action.Interrupted:
+	case action.Running, action.Continuing, action.Done, action.Failed, action.Interrupted:
 		return fmt.Sprintf("Approved by %s: %s", approval.DecidedBy, status)
 	case action.Denied:
 		return "Denied by " + approval.DecidedBy

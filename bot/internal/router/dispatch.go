@@ -27,6 +27,9 @@ func (r *Router) enqueue(ctx context.Context, m message) error {
 	id := r.actor(m.At, m.From, m.SentAt).Conversation
 	line, isCommand := parseCommand(m.Text)
 	if isCommand && line.name == "stop" {
+		if r.objectsToStop(ctx, m, line.text) {
+			return nil
+		}
 		return r.stop(ctx, id, m)
 	}
 	j := job{drop: func() { r.discard(context.WithoutCancel(ctx), m) }}

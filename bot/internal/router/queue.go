@@ -39,8 +39,10 @@ type conversation struct {
 	jobs    []job
 	current *job
 	cancel  context.CancelCauseFunc
-	aside   int
-	used    time.Time
+	// nudge tells the current job that a message waits behind it.
+	nudge context.CancelFunc
+	aside int
+	used  time.Time
 }
 
 type job struct {
@@ -108,14 +110,21 @@ func (q *queues) add(id action.Conversation, j job) error {
 		return errCrowded
 	default:
 		c.jobs = append(c.jobs, j)
+		if j.drop != nil {
+			c.nudge()
+		}
 	}
 	return nil
 }
 
 func (q *queues) begin(c *conversation, j job) context.Context {
 	ctx, cancel := context.WithCancelCause(q.ctx)
-	c.current, c.cancel = &j, cancel
-	return ctx
+	nudged, nudge := context.WithCancel(context.Background())
+	c.current, c.cancel, c.nudge = &j, cancel, nudge
+	if slices.ContainsFunc(c.jobs, func(waiting job) bool { return waiting.drop != nil }) {
+		nudge()
+	}
+	return gate.WithImpatience(ctx, nudged.Done())
 }
 
 func (q *queues) work(ctx context.Context, c *conversation, j job) {

@@ -23,6 +23,7 @@ func (r *Router) Receipt(ctx context.Context, receipt gate.Receipt) {
 	for _, to := range r.witnesses(receipt.Actor) {
 		r.Sender.Post(to, message)
 	}
+	r.followReceipt(ctx, receipt)
 }
 
 // witnesses lists where an actor's changes are reported. An outside agent has
@@ -49,7 +50,7 @@ func receiptBlocks(receipt gate.Receipt) []chat.Block {
 		blocks = append(blocks, chat.Diff(action.Clip(fileText(diffs), receiptText)))
 	}
 	// A typed command's reply carries the whole output.
-	if output := lastLines(result.Output, 5); output != "" && receipt.Actor.Origin != policy.Typed {
+	if output := lastLines(result.Output, 5); output != "" && (receipt.Actor.Origin != policy.Typed || receipt.Late) {
 		blocks = append(blocks, chat.Code(output))
 	}
 	lines := append([]string{result.Failure}, prefixed("• ", result.Notes)...)
@@ -91,7 +92,7 @@ func outcomeBlocks(outcome action.Outcome) []chat.Block {
 		blocks = append(blocks, chat.Text("Refused. "+outcome.Message))
 	case action.Previewed:
 		blocks = append(blocks, chat.Text("Dry run; nothing was changed."), chat.Code(fileText(outcome.Message)))
-	case action.Failed, action.Interrupted, action.Stale, action.Proposed:
+	case action.Failed, action.Continuing, action.Interrupted, action.Stale, action.Proposed:
 		if !last.Receipted || outcome.Message != last.Failure {
 			blocks = append(blocks, chat.Text(outcome.Message))
 		}

@@ -54,6 +54,9 @@ type Config struct {
 // Router implements chat.Handler and gate.Announcer.
 type Router struct {
 	Config
+	// BeforeStop may be set before the router runs.
+	BeforeStop StopCheck
+
 	queues  *queues
 	inbound inbound
 	// alertChannels is fixed once Pipe runs.

@@ -35,6 +35,8 @@ type Options struct {
 	// sent one at a time, and progress goes to Err.
 	In       io.Reader
 	Out, Err io.Writer
+	// Only, if set, is the one line that is sent. In then answers its card.
+	Only string
 	// Greeting is Markdown that opens an interactive chat.
 	Greeting string
 	// HoldsSecret keeps a line out of the history. If nil, none is saved.
@@ -61,7 +63,7 @@ func Dial(dataDir string) (*Client, error) {
 func (c *Client) Chat(ctx context.Context, options Options) error {
 	in, out := asTerminal(options.In), asTerminal(options.Out)
 	capable := os.Getenv("TERM") != "dumb"
-	interactive := in != nil && out != nil && capable
+	interactive := in != nil && out != nil && capable && options.Only == ""
 
 	events := make(chan event, 64)
 	var receiver sync.WaitGroup
@@ -79,6 +81,9 @@ func (c *Client) Chat(ctx context.Context, options Options) error {
 	defer s.leave()
 	if err := s.send(request{Interactive: interactive}); err != nil {
 		return err
+	}
+	if options.Only != "" {
+		return s.runOnce(ctx, options.Only, options.In)
 	}
 	if !interactive {
 		return s.runPlain(ctx, options.In)

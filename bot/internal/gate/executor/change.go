@@ -9,6 +9,7 @@ import (
 
 	"github.com/pipe-chatops/pipe/bot/internal/action"
 	"github.com/pipe-chatops/pipe/bot/internal/gate"
+	"github.com/pipe-chatops/pipe/bot/internal/runner"
 	"github.com/pipe-chatops/pipe/fuse"
 	"github.com/pipe-chatops/pipe/security/classify"
 )
@@ -17,6 +18,8 @@ import (
 type Server struct {
 	Machines Machines
 	Fuse     *fuse.Fuse
+	// Applied, if set, is told of each change that has run.
+	Applied func(ctx context.Context, job gate.Job, report fuse.Report)
 }
 
 // judgeSafeguards adds an action's own checks, inverses and backups to its
@@ -57,7 +60,7 @@ func (s Server) prepare(ctx context.Context, machine Machine, change fuse.Change
 func prepared(plan fuse.Plan) (gate.Prepared, error) {
 	state, err := json.Marshal(plan)
 	return gate.Prepared{
-		State: state, NoBackup: plan.NoBackup,
+		State: state, NoBackup: plan.NoBackup, Overwrites: plan.Overwrites,
 		Preview: action.Preview{Diffs: plan.Diffs, Notes: plan.Notes, Warnings: plan.Warnings, Undo: plan.Undo},
 	}, err
 }
@@ -74,8 +77,13 @@ func (s Server) perform(ctx context.Context, executor gate.Executor, machine Mac
 	if err := json.Unmarshal(job.State, &plan); err != nil {
 		return action.Result{}, fmt.Errorf("the stored plan cannot be read: %w", err)
 	}
+	caller, err := json.Marshal(action.Actor{Conversation: job.Actor.Conversation, Origin: job.Actor.Origin})
+	if err != nil {
+		return action.Result{}, err
+	}
 	report, err := s.Fuse.Apply(ctx, machine.Fuse, plan, fuse.Run{
-		Actor: job.Label, Owner: job.Actor.Conversation.Who(), Group: job.Group, Approved: job.Approved, Progress: job.Output,
+		Caller: caller,
+		Actor:  job.Label, Owner: job.Actor.Conversation.Who(), Group: job.Group, Approved: job.Approved, Output: job.Output, Progress: job.Note,
 		Perform: change,
 		Rejudge: func() error {
 			now, err := executor.Assess(ctx, job.Request)
@@ -85,12 +93,20 @@ func (s Server) perform(ctx context.Context, executor gate.Executor, machine Mac
 			return err
 		},
 	})
-	if errors.Is(err, fuse.ErrStale) {
+	switch {
+	case errors.Is(err, fuse.ErrStale):
 		err = gate.StaleError{Cause: err}
+	case errors.Is(err, fuse.ErrDetached):
+		err = gate.ErrContinuing
+	case err == nil:
+		runner.Forget(machine.Runner, report.Entry)
+		if s.Applied != nil {
+			s.Applied(context.WithoutCancel(ctx), job, report)
+		}
 	}
 	return action.Result{
 		Output: report.Output.Text, ExitCode: report.Output.ExitCode, Truncated: report.Output.Truncated,
-		Failure: report.Failure, Notes: report.Notes, Entry: report.Entry, Undoable: report.Undoable,
+		Failure: report.Failure, Notes: report.Notes, Entry: report.Entry, Undoable: report.Undoable, RevertsAt: report.RevertsAt,
 	}, err
 }
 
