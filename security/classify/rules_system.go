@@ -10,7 +10,7 @@ func systemRules() family {
 		"uptime free vmstat nproc arch uname lscpu lsmem lsipc lsusb lsmod lsb_release getconf locale hostid tty": harmless(ProfileQuery),
 		"iostat mpstat ipcs pgrep pidof pstree modinfo getenforce sestatus aa-status apparmor_status numastat":    harmless(ProfileQuery),
 		"lsns lslocks pwdx pmap": harmless(ProfileTrusted),
-		"ps":                     {judge: ps, profile: ProfileQuery},
+		"ps":                     {judge: ps, profile: ProfileTrusted}, // confined, its wchan and exe columns are blank
 		"top":                    query(ProfileQuery, "-b -c -H -i -S -1 -n= -d= -p= -o= -u= -U= -w? -e= -E="),
 		"pidstat":                query(ProfileQuery, "-d -r -u -w -t -l -h -s -v -I -p= -C= -G= --human"),
 		"iotop":                  query(ProfileTrusted, "-b -o -P -a -k -t -q -n= -d= -p= -u="),

@@ -88,7 +88,7 @@ func TestWrappersKeepTheProfile(t *testing.T) {
 	t.Parallel()
 	wrappers := []string{"timeout 50 %s", "nice %s", "env LANG=C %s", "sh -c '%s'", "command %s", "timeout 50 bash -c '%s'"}
 	if os.Geteuid() == 0 {
-		wrappers = append(wrappers, "sudo %s", "sudo -u nobody %s", "timeout 50 sudo -n %s", "sudo -u nobody sh -c '%s'")
+		wrappers = append(wrappers, "sudo %s", "sudo -u nobody %s", "timeout 50 sudo -n %s", "nice -n 5 sudo %s", "sudo -u nobody sh -c '%s'")
 	}
 	for _, wrap := range wrappers {
 		w := newWorld(t)

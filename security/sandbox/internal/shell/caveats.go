@@ -12,14 +12,8 @@ import (
 const (
 	processCaveat = "Pipe's sandbox hides other processes' open files, memory maps and I/O counters under /proc. Use ps, lsof -p or ss -p."
 	mountsCaveat  = "This read ran on Pipe's own read-only mounts. File systems look read-only here even if they are not, and secret directories look empty."
-	namesCaveat   = "Pipe's sandbox cannot reach this server's directory service, so some users and groups may show as numbers. Look them up with getent."
+	namesCaveat   = "Pipe's sandbox cannot reach this server's directory service, so find does not know some users and groups by name. Look up their ids with getent."
 )
-
-// showsProcessLinks recognises the likes of "ls -l /proc/1/fd", which Landlock
-// would refuse. These programs can neither change nor show a file's content.
-func showsProcessLinks(argv []string) bool {
-	return slices.Contains([]string{"ls", "readlink", "realpath", "stat"}, argv[0]) && slices.ContainsFunc(argv[1:], inProcess)
-}
 
 func inProcess(path string) bool {
 	rest, ok := strings.CutPrefix(path, "/proc/")
@@ -35,8 +29,7 @@ func caveats(program confine.Program, argv []string) []string {
 	if (program.Ruleset != 0 || program.Mounts != nil) && slices.ContainsFunc(argv, needsTracing) {
 		sentences = append(sentences, processCaveat)
 	}
-	showsNames := slices.Contains([]string{"ls", "ps", "top", "stat", "find", "id", "groups", "whoami"}, argv[0])
-	if showsNames && program.Kernel.Seccomp && !program.Sockets && usesDirectoryService() {
+	if argv[0] == "find" && program.Kernel.Seccomp && !program.Sockets && usesDirectoryService() {
 		sentences = append(sentences, namesCaveat)
 	}
 	return sentences

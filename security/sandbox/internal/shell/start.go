@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"runtime"
 	"slices"
-	"strings"
 	"syscall"
 
 	"mvdan.cc/sh/v3/expand"
@@ -63,7 +62,7 @@ func (s *session) start(from invocation, argv []string, profile classify.Profile
 		Kernel: s.script.Kernel, Path: path, User: from.user,
 		Trusted: profile == classify.ProfileTrusted || s.script.Unconfined, Sockets: profile == classify.ProfileQuery,
 	}
-	if !program.Trusted && !showsProcessLinks(argv) {
+	if !program.Trusted {
 		if err := s.views.apply(profile, &program, cmd); err != nil {
 			return s.fail(err)
 		}
@@ -119,20 +118,4 @@ func (s *session) await(cmd *exec.Cmd, confined bool) error {
 		return exitStatus(128 + int(status.Signal()))
 	}
 	return exitStatus(cmd.ProcessState.ExitCode())
-}
-
-// gitSettings keeps a repository's hooks and monitor from starting at all. The
-// filters and diff drivers that it configures do start, confined as git is.
-func gitSettings(argv []string) []string {
-	git := slices.ContainsFunc(argv, func(arg string) bool {
-		return arg == "git" || strings.HasSuffix(arg, "/git") || strings.Contains(arg, "git ")
-	})
-	if !git || slices.Contains(argv, "config") { // which would show these settings as the user's own
-		return nil
-	}
-	return []string{
-		"GIT_OPTIONAL_LOCKS=0", "GIT_CONFIG_COUNT=2",
-		"GIT_CONFIG_KEY_0=core.fsmonitor", "GIT_CONFIG_VALUE_0=",
-		"GIT_CONFIG_KEY_1=core.hooksPath", "GIT_CONFIG_VALUE_1=" + os.DevNull,
-	}
 }

@@ -22,9 +22,9 @@ func (s *session) run(ctx context.Context, from invocation, argv []string) error
 	if err := s.check(result); err != nil {
 		return err
 	}
-	at := sudoAt(argv)
+	at := programAt(argv)
 	switch wrapped, ok := classify.Unwrap(argv[at:]); {
-	case ok && wrapped.Shell && from.user == nil:
+	case ok && wrapped.Shell && at == 0 && from.user == nil:
 		// Another user's script is left to the real shell, whose patterns and
 		// redirects see only what that user can.
 		return s.interpret(ctx, from, wrapped, argv[0])
@@ -35,24 +35,31 @@ func (s *session) run(ctx context.Context, from invocation, argv []string) error
 			return exitStatus(1)
 		}
 		return s.run(ctx, from, slices.Concat(argv[:at], wrapped.Argv))
-	case filepath.Base(argv[at]) == "sudo":
+	case argv[at] == "sudo" || at == 0 && filepath.Base(argv[0]) == "sudo":
 		// sudo cannot raise its privileges when confined.
 		return s.start(from, slices.Insert(slices.Clone(argv), at+1, "-n"), classify.ProfileTrusted)
 	case profile == classify.ProfileTrusted && holdsScript(argv):
 		// The other programs in that script have not earned the trust.
 		s.caveat(nestedCaveat)
 		profile = classify.ProfileQuery
+	case liesWhenConfined(from, argv[at:]):
+		profile = classify.ProfileTrusted
 	}
-	return s.start(from, argv, profile)
+	return s.start(from, slices.Concat(argv[:at], withoutCaches(argv[at:])), profile)
 }
 
-// sudoAt finds sudo in "timeout 5 sudo ..." and "nice -n 5 sudo ...", and is
-// otherwise 0. Anywhere else, the word may be a mere argument.
-func sudoAt(argv []string) int {
-	for _, prefix := range [][]string{{"timeout"}, {"nice", "-n"}} {
-		if at := len(prefix) + 1; len(argv) > at && slices.Equal(argv[:len(prefix)], prefix) && argv[at] == "sudo" && strings.IndexAny(argv[at-1], "0123456789") == 0 {
-			return at
-		}
+// programAt finds the program in "timeout 5 ...", "nice -n 5 ..." and "xargs ...",
+// and is otherwise 0. In other spellings, a word that looks like a program may
+// be a mere argument.
+func programAt(argv []string) int {
+	number := func(i int) bool { return len(argv) > i+1 && strings.IndexAny(argv[i], "0123456789") == 0 }
+	switch {
+	case argv[0] == "xargs" && len(argv) > 1:
+		return 1
+	case argv[0] == "timeout" && number(1):
+		return 2
+	case argv[0] == "nice" && number(2) && argv[1] == "-n":
+		return 3
 	}
 	return 0
 }
