@@ -102,6 +102,10 @@ func secretWord(previous, word string) string {
 			"preshared", "shared", "account", "client", "session", "hmac", "jwt", "nonce", "in", "admin", "subscription", "role":
 			return kindSecret
 		}
+	case "token":
+		if previous == "page" || previous == "continuation" { // a place in a list of results
+			return ""
+		}
 	case "nopassword":
 		return ""
 	}
