@@ -213,3 +213,14 @@ func (b *lockedBuffer) String() string {
 	defer b.mu.Unlock()
 	return b.buffer.String()
 }
+
+// Listener returns the base URL of the listener that a setting such as
+// "webhook.listen" opened last, which lets tests configure port 0.
+func (p *Pipe) Listener(setting string) string {
+	p.t.Helper()
+	parts := strings.Split(p.Log(), "for="+setting+" address=")
+	if len(parts) < 2 {
+		p.t.Fatalf("nothing listens for %s", setting)
+	}
+	return "http://" + strings.Fields(parts[len(parts)-1])[0]
+}
