@@ -23,7 +23,7 @@ func (a *App) wireSlack(ctx context.Context) error {
 	}
 	adapter, err := slack.New(slack.Config{
 		BotToken: settings.BotToken.Reveal(), AppToken: settings.AppToken.Reveal(), APIURL: settings.APIURL,
-		Channels: channels, IsCommand: a.router.IsCommand, DB: a.db, Log: a.log,
+		Channels: channels, IsCommand: a.router.IsCommand, Redact: a.secrets.Text, DB: a.db, Log: a.log,
 	})
 	if err != nil {
 		return err

@@ -70,6 +70,8 @@ func (r *receiver) firstAnswer(request socketmode.Request) *slashAnswer {
 		return nil
 	case !r.allows(command.ChannelID):
 		return &slashAnswer{slack.ResponseTypeEphemeral, "Pipe does not listen in this channel. Send it a direct message, or add " + escape(command.ChannelID) + " to slack.channels."}
+	case r.config.Redact(unwrap(command.Text)) != unwrap(command.Text):
+		return nil
 	}
 	return &slashAnswer{ResponseType: slack.ResponseTypeInChannel}
 }

@@ -34,6 +34,9 @@ type Config struct {
 	Channels []string
 	// IsCommand tells "/pipe status" from "/pipe why is it slow".
 	IsCommand func(name string) bool
+	// Redact finds secrets. A slash command that holds one is not shown to
+	// the channel.
+	Redact func(text string) string
 	// DB remembers which threads Pipe takes part in.
 	DB  *store.DB
 	Log *slog.Logger

@@ -30,6 +30,7 @@ func prepare(t *testing.T) fixture {
 	server := slacktest.New(t)
 	f := fixture{Handler: chattest.NewHandler(t, "UEVE"), t: t, server: server, ann: server.User("UANN", "ann"), config: slack.Config{
 		BotToken: slacktest.BotToken, AppToken: slacktest.AppToken, APIURL: strings.TrimSuffix(server.URL, "/"), Channels: []string{"COPS"},
+		Redact:    strings.NewReplacer("hunter2", "***").Replace,
 		IsCommand: func(name string) bool { return name == "run" || name == "help" }, DB: storetest.Open(t), Log: chattest.Log(t),
 	}}
 	f.adapter = f.another()
@@ -65,8 +66,13 @@ func TestSlashCommand(t *testing.T) {
 		t.Errorf("outside the allowed channels: %s", answer)
 	}
 	for typed, want := range map[string]string{"run a && b": "/run a && b", "why is it slow?": "why is it slow?", "": "/help", "/status": "/status"} {
-		f.ann.In("COPS").Slash(typed)
+		if answer := f.server.WaitAck(f.ann.In("COPS").Slash(typed)); !strings.Contains(answer, "in_channel") {
+			t.Errorf("%q is not shown: %s", typed, answer)
+		}
 		f.expect(want, "COPS", "")
+	}
+	if answer := f.server.WaitAck(f.ann.In("COPS").Slash("run login hunter2")); answer != "" {
+		t.Errorf("a secret is shown: %s", answer)
 	}
 	if answer := f.server.WaitAck(f.server.User("UEVE", "eve").In("COPS").Slash("help")); answer != "" {
 		t.Errorf("a stranger was told %s", answer)
