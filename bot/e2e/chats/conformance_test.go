@@ -148,16 +148,15 @@ func aHugeFileIsRefused(_ *testing.T, _ *harness.Pipe, ann person) {
 func aCardSurvivesAKill(t *testing.T, p *harness.Pipe, ann person) {
 	p.Model.On("after the crash", llmtest.Exec(tally(p, "crash")), llmtest.Exec("wc -l crash"), llmtest.Echo())
 	ann.say("count after the crash")
-	ann.card()
-	// The answer to a queued command shows that the turn has been saved.
-	ann.say("/approvals")
-	ann.card()
-	ann.wait("Waiting for approval: 1")
+	_, press := ann.card()
 	p.Kill()
 	p.Serve()
-	ann.reconnect()
-	ann.say("/approvals")
-	_, press := ann.card()
+	if terminal, ok := ann.(*atTerminal); ok {
+		// A new terminal has a clean screen.
+		terminal.connect()
+		ann.say("/approvals")
+		_, press = ann.card()
+	}
 	press("Approve")
 	ann.wait("The tools said", "1 crash")
 	ranOnce(t, p, "crash")

@@ -27,8 +27,6 @@ type person interface {
 	// card waits for an approval card, and returns its whole text and a way to
 	// press its buttons.
 	card() (text string, press func(label string))
-	// reconnect is called after Pipe has restarted.
-	reconnect()
 }
 
 // onEachPlatform runs a test against a daemon of its own for each platform.
@@ -47,7 +45,7 @@ func onEachPlatform(t *testing.T, test func(*testing.T, *harness.Pipe, person)) 
 	t.Run("terminal", func(t *testing.T) {
 		t.Parallel()
 		someone := &atTerminal{t: t, pipe: harness.Start(t, harness.Options{NoTelegram: true})}
-		someone.reconnect()
+		someone.connect()
 		test(t, someone.pipe, someone)
 	})
 }
@@ -66,7 +64,6 @@ type onTelegram struct{ telegramtest.User }
 
 func (u onTelegram) say(text string)             { u.Send(text) }
 func (u onTelegram) wait(texts ...string) string { u.T.Helper(); return u.Wait(texts...).Text }
-func (u onTelegram) reconnect()                  {}
 
 func (u onTelegram) attach(name string, data []byte, text string) {
 	u.Send(text, telegramtest.Document(name, data))
@@ -80,7 +77,6 @@ func (u onTelegram) card() (string, func(string)) {
 type onSlack struct{ slacktest.User }
 
 func (u onSlack) wait(texts ...string) string { u.T.Helper(); return u.Wait(texts...).Text }
-func (u onSlack) reconnect()                  {}
 
 func (u onSlack) say(text string) {
 	if command, ok := strings.CutPrefix(text, "/"); ok {
@@ -110,7 +106,7 @@ type atTerminal struct {
 	changed chattest.Signal
 }
 
-func (u *atTerminal) reconnect() {
+func (u *atTerminal) connect() {
 	ctx, cancel := context.WithCancel(context.Background())
 	client := u.pipe.Command(ctx)
 	input, err := client.StdinPipe()

@@ -79,9 +79,8 @@ func (p *person) talk() {
 }
 
 func isReply(m chattest.Message, tag string) bool {
-	return strings.Contains(m.Text, tag) && slices.ContainsFunc([]string{"answer ", killed, "Approv", "nothing ran"}, func(mark string) bool {
-		return strings.HasPrefix(m.Text, mark) || mark == "nothing ran" && strings.Contains(m.Text, mark)
-	})
+	starts := func(start string) bool { return strings.HasPrefix(m.Text, start) }
+	return strings.Contains(m.Text, tag) && slices.ContainsFunc([]string{"answer ", killed, "Approv", "Cancelled"}, starts)
 }
 
 type tally struct{ answered, cutOff, changed int }

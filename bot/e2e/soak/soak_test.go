@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -28,6 +27,12 @@ const (
 	conversations = 200
 	messagesEach  = 25
 	restarts      = 4
+
+	// finishing allows for the goroutines that are still returning from the
+	// last replies. A leak for each conversation or message is far larger.
+	finishing = 10
+	// mostPooled is two goroutines for each connection that three clients may keep.
+	mostPooled = 80
 )
 
 type soak struct {
@@ -42,6 +47,8 @@ type soak struct {
 
 func TestSoak(t *testing.T) {
 	s := newSoak(t)
+	s.pipe.Serve()
+	baseline, _ := s.goroutines(s.people[:2], "before")
 	s.pipe.Serve()
 	s.telegram.FailWith(s.faulty(1))
 	s.slack.FailWith(s.faulty(2))
@@ -78,6 +85,9 @@ func TestSoak(t *testing.T) {
 		return
 	}
 
+	if count, stacks := s.goroutines(s.people, "after"); count > baseline+finishing || baseline == 0 {
+		t.Errorf("%d goroutines, against %d at the start:\n%s", count, baseline, stacks)
+	}
 	var total tally
 	for _, p := range s.people {
 		p.check(&total)
@@ -86,7 +96,6 @@ func TestSoak(t *testing.T) {
 	if total.answered < conversations*messagesEach/2 || total.changed < conversations/2 || s.faults.Load() == 0 {
 		t.Error("too little happened for the soak to show anything")
 	}
-	s.checkGoroutines()
 }
 
 func newSoak(t *testing.T) *soak {
@@ -135,19 +144,21 @@ func (s *soak) faulty(stream uint64) func(string) chattest.Fault {
 	}
 }
 
-// checkGoroutines reads the stacks that the daemon prints on SIGQUIT. A
-// goroutine leaked by a conversation, a message or a retry would be there many
-// times over, and one leaked by a reconnection several times.
-func (s *soak) checkGoroutines() {
-	dump := s.pipe.Stacks()
-	created := map[string]int{}
-	for _, match := range regexp.MustCompile(`(?m)^(\S+)\(.*\n.*\ncreated by (\S+)`).FindAllStringSubmatch(dump, -1) {
-		created[match[1]+", started by "+match[2]]++
+// goroutines lets every chat come to rest, ends the daemon, and counts its
+// goroutines apart from the runtime's and those of pooled connections.
+func (s *soak) goroutines(people []*person, round string) (count int, stacks string) {
+	for _, p := range people {
+		p.send("/"+round, false)
 	}
-	if len(created) == 0 {
-		s.t.Fatalf("no goroutines in:\n%s", dump)
+	for _, p := range people {
+		p.Wait("There is no /" + round)
 	}
-	for origin, count := range created {
-		s.t.Logf("%3d %s", count, origin)
+	stacks = s.pipe.Stacks()
+	pooled := strings.Count(stacks, "created by net/http.")
+	if pooled > mostPooled {
+		s.t.Errorf("%d goroutines serve HTTP connections", pooled)
 	}
+	count = strings.Count(stacks, "created by ") - strings.Count(stacks, "created by runtime.") - pooled
+	s.t.Logf("goroutines %s: %d, and %d for connections", round, count, pooled)
+	return count, stacks
 }

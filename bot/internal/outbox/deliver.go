@@ -35,11 +35,11 @@ func (o *Outbox) drain(id laneID, l *lane) {
 		if backoff == firstBackoff {
 			o.log.Warn("a message is delayed", "platform", id.platform, "chat", id.chat, "error", retry.Err)
 		}
-		if !chat.Sleep(o.waiting, max(backoff, min(retry.After, maxRetryAfter))) {
-			return
-		}
 		if retry.After > 0 {
 			l.slowDown()
+		}
+		if !chat.Sleep(o.waiting, max(backoff, min(retry.After, maxRetryAfter))) {
+			return
 		}
 		backoff = min(2*backoff, maxBackoff)
 	}

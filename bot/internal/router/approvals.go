@@ -20,13 +20,20 @@ const clockSlack = 30 * time.Second
 // Approval implements gate.Announcer. It shows or updates the cards and, once
 // there is a decision, queues what follows from it.
 func (r *Router) Approval(_ context.Context, approval broker.Approval) {
-	for _, copy := range r.cardCopies(approval) {
-		key := strings.Join([]string{"card", approval.ID, copy.to.Platform, copy.to.Chat, copy.to.Thread}, ":")
-		r.Sender.Put(key, copy.to, card(approval, copy.reader))
+	if approval.Outcome.Status == action.Pending && r.queues.get(approval.Actor.Conversation).cards.keep(approval.ID) {
+		return
 	}
+	r.showCards(approval)
 	if approval.Outcome.Status != action.Pending {
 		// During a shutdown this fails, and the next start takes it up.
 		_ = r.queues.add(approval.Actor.Conversation, job{run: func(ctx context.Context, c *conversation) { r.settleOpen(ctx, c, "") }})
+	}
+}
+
+func (r *Router) showCards(approval broker.Approval) {
+	for _, copy := range r.cardCopies(approval) {
+		key := strings.Join([]string{"card", approval.ID, copy.to.Platform, copy.to.Chat, copy.to.Thread}, ":")
+		r.Sender.Put(key, copy.to, card(approval, copy.reader))
 	}
 }
 
@@ -85,6 +92,7 @@ func (r *Router) follow(ctx context.Context, c *conversation, approval broker.Ap
 	actor := approval.Actor
 	actor.Role = r.People.Role(actor.Conversation.Who())
 	actor.Denied = actor.Denied || approval.Outcome.Status == action.Denied
+	defer r.holdCards(ctx, c)()
 	x := r.newExchange(ctx, c, actor)
 	defer x.close(ctx)
 	listening := actor.Origin != policy.Outside && actor.Role != ""

@@ -54,6 +54,9 @@ func (r *Router) enqueue(ctx context.Context, m message) error {
 				return
 			}
 			r.settleOpen(ctx, c, "A newer message replaced this request.")
+			defer r.holdCards(ctx, c)()
+			// Otherwise a kill could report a request with a live card as cut off.
+			defer r.inbound.finish(ctx, m)
 		}
 		x := r.newExchange(ctx, c, actor)
 		defer x.close(ctx)

@@ -34,6 +34,7 @@ type conversation struct {
 	scope gate.Scope
 	// restore loads the working directory on first use.
 	restore sync.Once
+	cards   heldCards
 
 	// The rest is guarded by queues.mu.
 	jobs    []job
