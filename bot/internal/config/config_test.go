@@ -64,7 +64,7 @@ func TestDefaultsNeedNoFile(t *testing.T) {
 		c.Security, c.Limits, c.Conversations.Retention(), c.Level(), c.Workshop.Dir, c.Plugin("watcher").Enabled)
 	want := fmt.Sprintln(true, "gemini", "model-key", true, false,
 		Security{Autonomy: true, Redact: true, Sandbox: "auto"},
-		Limits{ReadTimeout: 30 * time.Second, ChangeTimeout: 15 * time.Minute, ApprovalExpiry: 30 * time.Minute},
+		Limits{ReadTimeout: 30 * time.Second, ChangeTimeout: 15 * time.Minute, ApprovalExpiry: 30 * time.Minute, KeepWithin: 5 * time.Minute},
 		7*24*time.Hour, slog.LevelInfo, "/nonexistent/home/pipe-workspace", true)
 	if got != want {
 		t.Errorf("got  %swant %s", got, want)
