@@ -199,22 +199,3 @@ func TestProgramsEndWhenTheDaemonHangsUp(t *testing.T) {
 		t.Error("the temporary directory is left")
 	}
 }
-
-// BenchmarkRead compares a script of one and of eleven programs with bash. The
-// differences give the cost for a script and for each program.
-func BenchmarkRead(b *testing.B) {
-	w := newWorld(b)
-	for _, programs := range []int{1, 11} {
-		script := strings.Repeat("cat a.txt; ", programs) + ":"
-		b.Run(fmt.Sprint("bash/", programs), func(b *testing.B) {
-			for b.Loop() {
-				w.bash(script)
-			}
-		})
-		b.Run(fmt.Sprint("sandbox/", programs), func(b *testing.B) {
-			for b.Loop() {
-				must(b, w.run(script).err)
-			}
-		})
-	}
-}

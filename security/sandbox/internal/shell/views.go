@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -88,10 +89,17 @@ func secretPlaces(home string) []string {
 		roots = append(roots, "/hostfs")
 	}
 	var found []string
-	for _, pattern := range paths.SecretPlaces(home) {
-		for _, root := range roots {
-			matches, _ := filepath.Glob(root + pattern) // an odd home directory matches nothing
-			found = append(found, slices.DeleteFunc(matches, func(path string) bool { return !paths.Of(path).Has(paths.Secret) })...)
+	for _, root := range roots {
+		homes, _ := filepath.Glob(root + "/home/*") // once, rather than for each pattern
+		for _, pattern := range paths.SecretPlaces(home) {
+			parents := []string{root}
+			if rest, ok := strings.CutPrefix(pattern, "/home/*"); ok {
+				parents, pattern = homes, rest
+			}
+			for _, parent := range parents {
+				matches, _ := filepath.Glob(parent + pattern) // an odd home directory matches nothing
+				found = append(found, slices.DeleteFunc(matches, func(path string) bool { return !paths.Of(path).Has(paths.Secret) })...)
+			}
 		}
 	}
 	return found
