@@ -20,8 +20,8 @@ func (j *judge) simple(c *syntax.CallExpr, in []state) outcome {
 		return either([]state{st})
 	}
 	for _, a := range c.Assigns {
-		if j.assignedValue(a, st); a.Name.Value != "IFS" || at(argv, 0) != "read" {
-			j.checkExported(a.Name.Value, j.literal(a.Value, st))
+		if value := j.assignedValue(a, st); a.Name.Value != "IFS" || at(argv, 0) != "read" {
+			j.checkExported(a.Name.Value, value)
 		}
 	}
 	j.stdout = stream{}
@@ -55,14 +55,19 @@ func (j *judge) checkWipeByPattern(c *syntax.CallExpr, argv []string, st state) 
 	}
 	blind := j.elsewhere()
 	blind.program(blind.words(c.Args, st), st)
-	if blind.result.Verdict == Forbidden {
-		j.forbid(blind.result.Sentence)
+	j.adoptRefusal(blind)
+}
+
+// adoptRefusal takes over only a refusal from a judge made by elsewhere.
+func (j *judge) adoptRefusal(other *judge) {
+	if j.steps = other.steps; other.result.Verdict == Forbidden {
+		j.forbid(other.result.Sentence)
 	}
 }
 
 // elsewhere returns a judge for the same command on files that cannot be seen.
 func (j *judge) elsewhere() *judge {
-	other := newJudge(Facts{Home: j.facts.Home, Remote: true, POSIX: j.facts.POSIX, Domains: j.facts.Domains, ServedDomains: j.facts.ServedDomains})
+	other := newJudge(Facts{Home: j.facts.Home, Remote: true, POSIX: j.facts.POSIX, Rules: j.facts.Rules, Domains: j.facts.Domains, ServedDomains: j.facts.ServedDomains})
 	other.source, other.part, other.stdin, other.depth, other.steps, other.expanded = j.source, j.part, j.stdin, j.depth, j.steps, j.expanded
 	return other
 }

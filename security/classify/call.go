@@ -79,6 +79,7 @@ func (j *judge) program(argv []string, st state) {
 		j.depth--
 		return
 	}
+	marked := j.stdin.marked
 	outer, opaque := j.ranking, j.effects().Opaque
 	j.ranking, j.effects().Opaque = Safe, false
 	c := &call{judge: j, name: path.Base(argv[0]), args: argv[1:], st: st}
@@ -86,16 +87,30 @@ func (j *judge) program(argv []string, st state) {
 		c.byTables(argv[0])
 	}
 	if j.effects().Opaque && j.ranking > Safe {
-		j.touchMentioned(st.dir, c.args)
+		c.checkOpaque(argv[0], marked)
 	}
 	for _, arg := range c.args {
-		if j.ranking > Safe && strings.Contains(arg, guessed) {
-			j.askWhy(ReasonDynamic, "It changes something by way of a variable that Pipe can only guess.")
+		if j.ranking > Safe && strings.Contains(arg, guessed) || strings.Contains(arg, maybeEmpty) && !listed("echo printf", c.name) {
+			j.askWhy(ReasonDynamic, "It depends on a variable whose value Pipe can only guess.")
 		}
 		j.stdout.marked = j.stdout.marked || strings.Contains(arg, redactionMarker) && !listed("grep egrep fgrep rg", c.name)
 	}
 	j.ranking, j.effects().Opaque = max(outer, j.ranking), opaque || j.effects().Opaque
 	j.depth--
+}
+
+// checkOpaque judges a change whose effects are not known by what it is given.
+func (c *call) checkOpaque(program string, markedInput bool) {
+	if markedInput || slices.ContainsFunc(c.args, func(arg string) bool { return strings.Contains(arg, redactionMarker) }) {
+		c.forbid(holdsMarker)
+	}
+	c.touchMentioned(c.st.dir, c.args)
+	if c.result.Has(ReasonCode) && c.ranking >= Confirm {
+		c.touchPath(c.resolve(c.st.dir, true), false)
+		if dir, _ := path.Split(program); dir != "" && !listed(systemPath, dir) {
+			c.touchPath(c.resolve(absolute(c.st.dir, program), true), false)
+		}
+	}
 }
 
 func (c *call) byTables(program string) {

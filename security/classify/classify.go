@@ -63,6 +63,8 @@ type judge struct {
 	rewritten []string
 	// madeDirs holds the directories that an earlier part makes.
 	madeDirs []string
+	// drafts holds the lines that earlier parts may put into a file.
+	drafts map[string]string
 	// globbed holds the words that came from a pattern.
 	globbed map[string]bool
 	// expanded means that the arguments come from a running shell.

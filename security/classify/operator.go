@@ -19,10 +19,12 @@ import (
 // read, a change to Pipe or a protected name, nor the command's redirects and
 // substitutions.
 type Rule struct {
-	Prefix  string  `json:"prefix,omitempty" toml:"prefix"`
-	Script  string  `json:"script,omitempty" toml:"script"`
-	SHA256  string  `json:"sha256,omitempty" toml:"sha256"`
-	Verdict Verdict `json:"verdict,omitzero" toml:"verdict"`
+	// Name is how sentences refer to the rule.
+	Name    string  `json:"name,omitempty"`
+	Prefix  string  `json:"prefix,omitempty"`
+	Script  string  `json:"script,omitempty"`
+	SHA256  string  `json:"sha256,omitempty"`
+	Verdict Verdict `json:"verdict,omitzero"`
 }
 
 // Validate says what is wrong with a rule. An invalid rule matches nothing.
@@ -79,19 +81,20 @@ func (r Rule) words() []string {
 // byOperator applies the operator's rules, and reports whether one matched.
 func (c *call) byOperator(argv []string) bool {
 	var verdict Verdict
+	yours := ""
 	for _, r := range c.facts.Rules {
 		if r.Verdict > verdict && r.Validate() == nil && c.matches(r, argv) {
-			verdict = r.Verdict
+			verdict, yours = r.Verdict, strings.TrimSpace("Your rule "+r.Name)
 		}
 	}
 	switch verdict {
 	case 0:
 		return false
 	case Forbidden:
-		c.forbid("One of your own rules forbids it.")
+		c.forbid(yours + " forbids it.")
 		return true
 	case Confirm:
-		c.askWhy(ReasonRule, "One of your own rules asks for approval.")
+		c.askWhy(ReasonRule, yours+" asks for approval.")
 		c.byTables(argv[0])
 		return true
 	}
@@ -106,7 +109,7 @@ func (c *call) byOperator(argv []string) bool {
 	}
 	own := c.result
 	c.result = before
-	if own.Verdict == Forbidden || own.Has(ReasonSecret) || own.Has(ReasonPipe) || own.Has(ReasonProtected) {
+	if own.Verdict == Forbidden || own.Has(ReasonSecret) || own.Has(ReasonPipe) || own.Has(ReasonProtected) || own.Has(ReasonRule) {
 		own.Effects, before.Effects = Effects{}, own.Effects
 		c.result = Merge(before, own)
 		return true
@@ -114,9 +117,12 @@ func (c *call) byOperator(argv []string) bool {
 	c.ranking = verdict
 	if verdict == Routine {
 		c.result.Effects = own.Effects
-		c.note(Routine, ReasonRoutine, "One of your own rules marks it as routine.")
+		c.note(Routine, ReasonRoutine, yours+" marks it as routine.")
 	} else if own.Verdict > Safe {
 		c.needs(ProfileQuery)
+		if c.result.Verdict == Safe {
+			c.result.Sentence = yours + " marks it as safe."
+		}
 	}
 	return true
 }

@@ -13,13 +13,20 @@ import (
 
 // braces expands the brace lists of a flattened word.
 func (j *judge) braces(w *syntax.Word, flat string) []string {
-	if j.facts.POSIX && strings.Contains(flat, "{") && len(expandBraces(flat, maxWords)) != 1 {
-		j.dynamic("Whether the target's shell expands braces")
+	if !strings.Contains(flat, "{") {
+		return []string{flat}
 	}
-	words := expandBraces(flat, maxWords)
+	var words []string
+	if !j.overBudget() {
+		words = expandBraces(flat, maxWords)
+		j.steps += len(words) * (1 + len(flat)/64)
+	}
 	if words == nil {
 		j.dynamic("A brace list this long or this odd")
 		return []string{unknown}
+	}
+	if len(words) > 1 && j.facts.POSIX {
+		j.dynamic("Whether that shell expands braces")
 	}
 	if len(words) > 1 && joinsVariableName(w) {
 		j.dynamic("A variable's name next to a brace list")

@@ -28,18 +28,18 @@ func (j *judge) read(dir, file string) string {
 
 func (j *judge) checkRead(p place) {
 	switch {
-	case p.is(j.isPrivate):
+	case p.is(j.isPrivate), p.info == nil && strings.ContainsAny(p.given, "*?[") && j.patternIsPrivate(p):
 		j.askWhy(ReasonPipe, shown(p.given)+" holds Pipe's own configuration or data.")
 		j.ask(ReasonSecret)
-	case p.class().Has(paths.Secret), p.info == nil && strings.ContainsAny(p.given, "*?[") && j.patternIsSecret(p):
+	case p.class().Has(paths.Secret), p.info == nil && strings.ContainsAny(p.given, "*?[") && p.is(paths.MatchesSecret):
 		j.askWhy(ReasonSecret, shown(p.given)+" can hold credentials, which would reach the model or the chat.")
 	case p.relinked || strings.Contains(p.given, unknown):
 		j.askWhy(ReasonDynamic, "Where "+shown(p.given)+" leads is only known once it runs.")
 	}
 }
 
-func (j *judge) patternIsSecret(p place) bool {
-	return p.is(paths.MatchesSecret) || slices.ContainsFunc(j.privatePaths(), func(private string) bool {
+func (j *judge) patternIsPrivate(p place) bool {
+	return slices.ContainsFunc(j.privatePaths(), func(private string) bool {
 		for pattern := p.real; pattern != "/"; pattern = path.Dir(pattern) {
 			if ok, _ := path.Match(pattern, private); ok {
 				return true
@@ -64,7 +64,7 @@ func (j *judge) readTree(dir, file string) {
 func (j *judge) holdsSecrets(p place) bool {
 	return p.private || p.relinked || slices.Contains(j.relinked, p.real) || p.is(func(dir string) bool {
 		return dir == j.facts.Home || paths.HoldsSecrets(dir) || j.isPrivate(dir) ||
-			strings.ContainsAny(dir, "*?[") && (paths.MatchesSecret(dir) || paths.MatchesSecret(dir+"/*") || paths.MatchesSecret(dir+"/.*")) ||
+			strings.ContainsAny(dir, "*?[") && (paths.MatchesSecret(dir) || j.patternIsPrivate(p)) ||
 			slices.ContainsFunc(j.privatePaths(), func(private string) bool { return paths.Within(private, dir) })
 	})
 }

@@ -6,6 +6,10 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
+// otherDescriptor: a file that is open for reading on an output descriptor can
+// be opened again for writing, as /dev/stdout.
+const otherDescriptor = "Where a redirect between descriptors leads"
+
 // inputs judges the redirects that a statement reads from.
 func (j *judge) inputs(redirects []*syntax.Redirect, st state) {
 	for _, r := range redirects {
@@ -24,16 +28,17 @@ func (j *judge) inputs(redirects []*syntax.Redirect, st state) {
 				j.checkSocket(file)
 			}
 		case syntax.DplIn:
-			j.literal(r.Word, st)
+			if j.literal(r.Word, st) != "-" {
+				j.dynamic(otherDescriptor)
+			}
 		default:
 			continue
 		}
-		if r.N == nil || r.N.Value == "0" {
-			j.stdin = in
-			j.stdin.connected = true
-		} else {
-			j.stdin.foreign = j.stdin.foreign || in.foreign
+		if r.N != nil && r.N.Value != "0" {
+			j.dynamic(otherDescriptor)
 		}
+		j.stdin = in
+		j.stdin.connected = true
 	}
 }
 
@@ -73,7 +78,11 @@ func (j *judge) outputs(redirects []*syntax.Redirect, st state) {
 			continue
 		}
 		for _, file := range j.words([]*syntax.Word{r.Word}, st) {
-			if r.Op == syntax.DplOut && (file == "-" || isNumber(file)) || j.checkSocket(file) {
+			duplicates := r.Op == syntax.DplOut && (file == "-" || isNumber(strings.TrimSuffix(file, "-")))
+			if duplicates && !listed("1 2 -", file) {
+				j.dynamic(otherDescriptor)
+			}
+			if duplicates || j.checkSocket(file) {
 				continue
 			}
 			content := j.stdout

@@ -109,8 +109,8 @@ func (c *call) touchProject(global arguments, op ComposeOp) {
 
 func (c *call) checkComposeFile(file, project string, op ComposeOp) {
 	p := c.resolve(absolute(c.st.dir, file), true)
-	// Writing a file with a Compose name asks; any other could have been written unasked.
-	if listed("up build", op.Verb) && (strings.Contains(file, ":") || !paths.IsComposeFile(p.real) || paths.Within(p.real, c.facts.Workshop)) {
+	// Writing a Compose file asks, except in the workshop; anyone can write in /tmp.
+	if listed("up build", op.Verb) && (strings.Contains(file, ":") || !isYAML(p.real) || p.relinked || begins(p.real, "/tmp/ /var/tmp/ /dev/shm/") && path.Dir(p.real) != c.st.dir || paths.Within(p.real, c.facts.Workshop)) {
 		c.askWhy(ReasonCode, "It starts containers from "+shown(file)+", which nobody has approved as a Compose file.")
 	}
 	if len(op.Services) > 0 {

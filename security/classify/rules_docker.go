@@ -80,6 +80,9 @@ func containerVerb(c *call, verb string, args []string) {
 		c.routine()
 	}
 	for _, name := range a.operands {
+		if isHex(name) && strings.ContainsAny(name, "0123456789") {
+			c.touchName(unknown) // an id could be that of any container
+		}
 		if c.touchName(name); strings.Contains(name, unknown) {
 			c.dynamic("Which containers it means")
 		} else {

@@ -2,7 +2,6 @@ package classify
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/pipe-chatops/pipe/security/classify/internal/awk"
@@ -125,20 +124,29 @@ type sedScript struct {
 	byLine bool
 }
 
+// rehearse returns the lines that an edit could put into a file.
+func (j *judge) rehearse(p place, script *sedScript) (string, bool) {
+	old, _ := j.content(j.resolve(p.real, true))
+	lines := strings.Split(old+j.drafts[p.real], "\n")
+	if j.steps += len(lines) * len(script.commands) / 64; j.overBudget() {
+		return "", false
+	}
+	made, ok := sed.Rehearse(script.commands, script.extended, lines)
+	text := strings.Join(made, "\n")
+	j.draft(p, text)
+	return text, ok && script.byLine
+}
+
 // checkWebEdit rehearses a script on a web server's configuration, since a
 // harmless-looking replacement can move a root or uncomment an alias.
 func (j *judge) checkWebEdit(p place, c change) {
 	old, seen := j.content(j.resolve(p.real, true))
-	seen = seen && !slices.ContainsFunc(j.effects().Writes, func(w Write) bool { return w.Path == p.real && !w.AttributesOnly && w.Edit == nil })
-	lines := strings.Split(old, "\n")
-	made, ok := sed.Rehearse(c.script.commands, c.script.extended, lines)
-	if !ok || !c.script.byLine {
+	made, ok := j.rehearse(p, c.script)
+	if !ok {
 		j.askWhy(ReasonExpose, "Pipe cannot tell what the sed script would add to the web server's configuration.")
 		return
 	}
-	for _, line := range made {
-		j.checkDirectives(p, line, old)
-	}
+	j.checkDirectives(p, made, old)
 	if seen {
 		return
 	}

@@ -16,7 +16,7 @@ func fileRules() family {
 		"ls dir vdir": {judge: ls, profile: ProfileQuery, feed: fedNames},
 		"stat namei readlink realpath getfacl lsattr getcap getfattr mountpoint which whereis pathchk": harmless(ProfileQuery),
 		"du":                     {judge: func(c *call) { c.parse("--files0-from< -X|--exclude-from<" + lenient + gnu) }, profile: ProfileQuery, feed: fedNames},
-		"file":                   {judge: func(c *call) { c.parse(fileOptions) }, profile: ProfileQuery, feed: fedNames},
+		"file":                   {judge: func(c *call) { c.parse(fileOptions) }, profile: ProfileQuery, feed: fedFiles},
 		"tree":                   {judge: tree, profile: ProfileQuery},
 		"locate plocate mlocate": query(ProfileQuery, "-i -c -l|-n|--limit= -r|--regexp= --regex -b -e -A -0"),
 		"find":                   {judge: find},
@@ -50,7 +50,7 @@ func ls(c *call) {
 	c.stdout.names = len(a.strangers) == 0 && len(a.operands) > 0 && !slices.ContainsFunc(a.operands, func(file string) bool {
 		// A directory's entries are printed without it, so they would name other files.
 		p := c.resolve(absolute(c.st.dir, file), true)
-		return p.isDir() || !c.globbed[file] || c.holdsSecrets(p) || c.patternIsSecret(p)
+		return p.isDir() || !c.globbed[file] || c.holdsSecrets(p)
 	})
 }
 
@@ -100,7 +100,7 @@ func copyFiles(c *call) {
 		-t|--target-directory= -T|--no-target-directory --reflink? --sparse= -x` + gnu)
 	for _, t := range c.transfers(a) {
 		source := c.resolve(absolute(c.st.dir, t.from), true)
-		whole := a.has("-r -a") && (source.info == nil && path.Ext(t.from) == "" || source.isDir())
+		whole := a.has("-r -a") && (source.info == nil && len(path.Ext(t.from)) <= 1 || source.isDir())
 		content := stream{file: c.read(c.st.dir, t.from), literal: t.from == "/dev/null"}
 		p := c.write(c.st.dir, t.to, change{content: content, recursive: whole})
 		c.checkCopied(source)

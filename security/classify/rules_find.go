@@ -96,6 +96,8 @@ func (c *call) primary(s *search, args []string) int {
 		s.loose = s.loose || len(s.patterns) == 0
 		if command := args[1:end]; removesEach(command) {
 			s.deletes, s.expression = true, append(s.expression, "-print0")
+		} else if at(args, end) == "+" {
+			s.commands = append(s.commands, slices.Concat(command, []string{"{}"})) // there may be many
 		} else {
 			s.commands = append(s.commands, command)
 		}

@@ -63,6 +63,11 @@ func kubectl(c *call) {
 		if verb == "delete" && deletesSystemNamespace(words[1:], a.has("--all")) {
 			c.forbid("Deleting kube-system destroys the cluster.")
 		}
+		if verb == "exec" && a.dashes >= 0 {
+			pod := c.elsewhere()
+			pod.program(words[a.dashes:], state{dir: unknown})
+			c.adoptRefusal(pod)
+		}
 		verbs{asks: map[Reason]string{
 			ReasonDelete: "delete",
 			ReasonOutage: "drain cordon uncordon taint rollout",

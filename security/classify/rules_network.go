@@ -102,9 +102,14 @@ func netcat(c *call) {
 }
 
 func ssh(c *call) {
-	if !slices.Equal(c.args, []string{"-V"}) {
-		sends(c)
+	if slices.Equal(c.args, []string{"-V"}) {
+		return
 	}
+	sends(c)
+	remote := call{judge: c.elsewhere()}
+	command := strings.Join(after(parseArguments("-i= -p= -l= -o= -F= -J= -L= -R= -D= -b= -c= -E= -S= -W="+ordered, c.args).operands, 1), " ")
+	remote.nested(strings.TrimPrefix(command, "-- "), state{dir: unknown})
+	c.adoptRefusal(remote.judge)
 }
 
 // sends is the rule for programs whose job is to reach other machines.

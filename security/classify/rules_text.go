@@ -22,12 +22,13 @@ func textRules() family {
 		"strings":    reader("-n= -t= -e="),
 		"join":       reader("-t= -1= -2= -j= -o= -e= -a= -v="),
 		"wc":         reader("--files0-from<"),
-		"rev fold fmt expand unexpand pr comm cmp look tsort col colrm more":     reader(""),
-		"zcat bzcat xzcat zstdcat lz4cat":                                        query(ProfileRead, "-f|--force -q").reading(),
+		"rev fold fmt expand unexpand pr comm cmp look tsort col colrm more": reader(""),
+		"zcat bzcat xzcat": reader(""),
+		"zstdcat lz4cat":   query(ProfileRead, "-f|--force -q").reading(),
 		"md5sum sha1sum sha224sum sha256sum sha384sum sha512sum b2sum cksum sum": reader(""),
-		"readelf nm size":                            reader(""),
-		"less zless zmore":                           query(ProfileRead, "-N -S -R -r -F -X -n -i -I -M -E -e").reading(),
-		"grep egrep fgrep":                           {judge: grep, feed: fedFiles},
+		"readelf":          reader(""),
+		"less zless zmore": query(ProfileRead, "-N -S -R -r -F -X -n -i -I -M -E -e").reading(),
+		"grep egrep fgrep": {judge: grep, feed: fedFiles},
 		"zgrep zegrep zfgrep bzgrep xzgrep zstdgrep": {judge: grep, feed: fedFiles},
 		"rg":                   {judge: ripgrep},
 		"diff":                 {judge: diff, feed: fedFiles},
@@ -56,6 +57,8 @@ func (r rule) reading() rule {
 		for _, arg := range c.args {
 			if strings.HasPrefix(arg, "+") && strings.HasSuffix(c.name, "less") && !listed("+G +F", arg) {
 				c.changes(ReasonCode)
+			} else if strings.Contains(arg, "://") {
+				c.ask(ReasonEgress)
 			} else if !strings.HasPrefix(arg, "-") || slices.Contains(c.args, "--") {
 				c.read(c.st.dir, arg)
 			}
@@ -69,7 +72,7 @@ func selector(table string) rule {
 	table += lenient + gnu
 	return rule{feed: fedFiles, judge: func(c *call) {
 		a := c.parse(table)
-		c.readOperands(a, 0)
+		c.readOperands(a)
 		c.stdout.names = c.stdin.names && len(a.operands) == 0 && !a.has("-c")
 	}}
 }
@@ -82,7 +85,7 @@ func cat(c *call) {
 		c.stdout.literal = a.operands[0] == "/dev/null"
 		return
 	}
-	c.readOperands(a, 0)
+	c.readOperands(a)
 	if plain && (len(a.operands) == 0 || slices.Equal(a.operands, []string{"-"})) {
 		c.stdout = c.stdin
 	}
@@ -134,7 +137,9 @@ func (c *call) searchText(a arguments, recursive bool, includes []string) {
 	c.stdout.names = a.has("-l -L") && !hunts
 	for _, file := range files {
 		p := c.resolve(absolute(c.st.dir, file), true)
-		keysOnly := p.is(func(dir string) bool { return listed("/etc/ssh /etc/ssl /etc/pki /etc/letsencrypt", dir) })
+		keysOnly := p.is(func(dir string) bool {
+			return listed("/etc/ssh /etc/letsencrypt", dir) || listed("ssl tls pki certs", path.Base(dir))
+		})
 		c.stdout.names = c.stdout.names && !c.holdsSecrets(p)
 		if quiet || narrow && !hunts || wordsOnly && keysOnly {
 			c.read(c.st.dir, file)
@@ -230,7 +235,7 @@ func xxd(c *call) {
 
 func base64Tool(c *call) {
 	a := c.parse("-d|--decode -D -w|--wrap=" + lenient + gnu)
-	c.readOperands(a, 0)
+	c.readOperands(a)
 	c.stdout.foreign = true
 }
 
@@ -278,7 +283,7 @@ func yq(c *call) {
 		operands = operands[1:]
 	}
 	c.checkQueryProgram(at(operands, 0), "env strenv envsubst $ENV", "load load_str load_xml load_props load_base strload eval system import include")
-	if first := at(operands, 0); !strings.HasPrefix(first, ".") || c.resolve(absolute(c.st.dir, first), true).info != nil {
+	if first := at(operands, 0); len(operands) == 1 && !c.stdin.connected && !c.expanded || c.resolve(absolute(c.st.dir, first), true).info != nil {
 		c.read(c.st.dir, first) // a lone operand may be the file
 	}
 	c.readAll(after(operands, 1))

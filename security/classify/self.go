@@ -67,7 +67,7 @@ func (j *judge) touchName(name string) {
 	}
 	template, _, _ := strings.Cut(name, "@")
 	for _, protected := range j.facts.Protected {
-		if !strings.HasPrefix(protected, "/") && (matchesName(name, protected) || matchesName(template, protected)) {
+		if !strings.HasPrefix(protected, "/") && (matchesName(name, protected) || matchesName(template, protected) || strings.Contains(name, unknown)) {
 			j.askWhy(ReasonProtected, shown(protected)+" is marked as protected.")
 		}
 	}
@@ -84,7 +84,7 @@ func (j *judge) touchPath(p place, tree bool) {
 			continue
 		}
 		for _, dir := range []string{path.Clean(protected), j.resolve(protected, true).real} {
-			if above(dir) || p.is(func(file string) bool { return withinPattern(file, dir) }) {
+			if above(dir) || strings.Contains(p.given, unknown) || p.is(func(file string) bool { return withinPattern(file, dir) }) {
 				j.askWhy(ReasonProtected, shown(protected)+" is marked as protected.")
 			}
 		}
@@ -111,8 +111,8 @@ func (j *judge) touchMentioned(dir string, args []string) {
 			if isName(word) {
 				j.touchName(word)
 			}
-			if !strings.HasPrefix(word, "-") {
-				j.touchPath(j.resolve(absolute(dir, word), true), false)
+			if p := j.resolve(absolute(dir, word), true); !strings.Contains(word, unknown) && (p.info != nil || strings.Contains(word, "/")) {
+				j.touchPath(p, false)
 			}
 		}
 	}

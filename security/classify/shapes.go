@@ -19,13 +19,15 @@ func harmless(profile Profile) rule {
 // Its table needs only the options that take values.
 func reader(table string) rule {
 	table += lenient + gnu
-	return rule{feed: fedFiles, judge: func(c *call) { c.readOperands(c.parse(table), 0) }}
+	return rule{feed: fedFiles, judge: func(c *call) { c.readOperands(c.parse(table)) }}
 }
 
-// readOperands judges the operands from a position on as files that are read,
+// readOperands judges the operands as files that are read,
 // along with whatever is attached to an option that the table lacks.
-func (c *call) readOperands(a arguments, from int) {
-	c.readAll(after(a.operands, from))
+func (c *call) readOperands(a arguments) {
+	for _, file := range a.operands {
+		c.read(c.st.dir, strings.TrimPrefix(file, "@")) // binutils take options from @FILE
+	}
 	for _, stranger := range a.strangers {
 		if _, value, ok := strings.Cut(stranger, "="); ok {
 			c.checkRead(c.resolve(absolute(c.st.dir, value), true))

@@ -38,6 +38,9 @@ func (j *judge) branch(stmts []*syntax.Stmt, in, otherwise []state) outcome {
 }
 
 func (j *judge) stmt(s *syntax.Stmt, in []state) outcome {
+	if j.overBudget() && j.steps > 3*maxSteps {
+		return either(in)
+	}
 	outerPart, stdin := j.part, j.stdin
 	j.part = j.textOf(s)
 	if s.Background || s.Coprocess {
@@ -62,11 +65,12 @@ func (j *judge) stmt(s *syntax.Stmt, in []state) outcome {
 func (j *judge) redirected(s *syntax.Stmt, in []state) outcome {
 	var out outcome
 	stdin := j.stdin
-	if j.overBudget() && len(in) > 1 {
+	if j.steps > maxSteps && len(in) > 1 {
 		in = []state{agreed(in)}
 	}
+	before, relinked := j.relinked, j.relinked
 	for i, st := range in {
-		j.stdin = stdin
+		j.stdin, j.relinked = stdin, slices.Clip(before)
 		j.inputs(s.Redirs, st)
 		if simple, ok := s.Cmd.(*syntax.CallExpr); ok {
 			out = out.or(j.simple(simple, in[i:i+1]))
@@ -74,7 +78,9 @@ func (j *judge) redirected(s *syntax.Stmt, in []state) outcome {
 			out = out.or(j.compound(s.Cmd, in[i:i+1]))
 		}
 		j.outputs(s.Redirs, st)
+		relinked = append(relinked, j.relinked[len(before):]...)
 	}
+	j.relinked = relinked
 	if len(s.Redirs) > 0 {
 		out.failed = union(out.failed, in) // a failed redirect skips the command
 	}

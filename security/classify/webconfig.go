@@ -34,8 +34,27 @@ func (j *judge) checkWebConfig(p place, c change) {
 			old = ""
 		}
 		j.checkDirectives(p, c.content.text, old)
+		if text := c.content.text; text != "" && isLetter(text[len(text)-1]) && !strings.ContainsAny(text[strings.LastIndexAny(text, "\n;{}")+1:], "#/:.") {
+			j.askWhy(ReasonExpose, "It leaves a directive unfinished, so Pipe cannot tell what it will become.")
+		}
+		j.draft(p, c.content.text)
+	case paths.Of(source).Has(paths.WebConfig) && paths.Within(source, "/etc") && !p.is(func(file string) bool { return paths.Within(file, "/etc") }):
+		// A copy for safe keeping.
 	case source == "" || !paths.Of(source).Has(paths.WebConfig) || serverDir(source) != serverDir(p.real) && serverDir(source) != serverDir(p.given):
 		j.askWhy(ReasonExpose, "The web server's configuration would come from somewhere that Pipe has not checked.")
+	default:
+		text, _ := j.content(j.resolve(source, true))
+		j.draft(p, text+"\n"+j.drafts[source])
+	}
+}
+
+// draft remembers lines that a file may hold by now, for a later edit of it.
+func (j *judge) draft(p place, text string) {
+	if j.drafts == nil {
+		j.drafts = map[string]string{}
+	}
+	if j.steps += len(j.drafts[p.real]) / 1024; !j.overBudget() {
+		j.drafts[p.real] += "\n" + text
 	}
 }
 
@@ -51,10 +70,13 @@ func serverDir(file string) string {
 }
 
 func (j *judge) checkDirectives(p place, text, old string) {
-	before := directives(old)
+	before := map[string]int{}
+	for _, words := range directives(old) {
+		before[strings.Join(words, " ")]++
+	}
 	for _, words := range directives(text) {
-		if i := slices.IndexFunc(before, func(known []string) bool { return slices.Equal(known, words) }); i >= 0 {
-			before = slices.Delete(before, i, i+1)
+		if statement := strings.Join(words, " "); before[statement] > 0 {
+			before[statement]--
 			continue
 		}
 		switch {
@@ -91,10 +113,4 @@ func directives(text string) [][]string {
 		}
 	}
 	return statements
-}
-
-// reachesHost looks in a Compose file's text for ways out of a container.
-func reachesHost(text string) bool {
-	text = strings.NewReplacer(" ", "", `"`, "", "'", "").Replace(text)
-	return mentions(text, "privileged:true docker.sock cap_add network_mode:host pid:host ipc:host userns_mode:host -/:/ unconfined devices:")
 }

@@ -18,6 +18,8 @@ const (
 	foreignText = "\x03"
 	// guessed follows a typical value that stands in for the real one.
 	guessed = "\x04"
+	// maybeEmpty stands for a harmless value that may be unset, and so join or shift words.
+	maybeEmpty = guessed + guessed
 
 	shellSpecial = `\*?[]{},~!^-`
 )
@@ -153,6 +155,9 @@ func (j *judge) parameter(p *syntax.ParamExp, st state) string {
 	if !ok {
 		value = j.environment(name, st)
 	}
+	if j.steps += len(value) / 64; j.overBudget() {
+		return unknown
+	}
 	switch {
 	case !ok && value == unknown && namesCredential(name):
 		j.ask(ReasonSecret)
@@ -178,7 +183,7 @@ func (j *judge) environment(name string, st state) string {
 	case "?", "$", "#", "UID", "EUID", "PPID", "RANDOM", "SECONDS":
 		return "1" + guessed
 	case "HOSTNAME", "OSTYPE", "LANG", "LC_ALL", "TERM", "TZ", "BASH_VERSION":
-		return guessed
+		return maybeEmpty
 	}
 	return unknown
 }

@@ -222,7 +222,12 @@ func env(c *call) {
 	if len(command) == 0 {
 		c.askWhy(ReasonSecret, "It prints the environment, which can hold credentials.")
 	}
+	home := c.facts.Home
+	if a.has("-i -u") {
+		c.facts.Home = unknown
+	}
 	c.program(command, c.st)
+	c.facts.Home = home
 }
 
 func commandBuiltin(c *call) {
@@ -283,7 +288,7 @@ func (c *call) feed(command []string, placeholder string, vetted bool) {
 	}
 	r, _ := ruleFor(path.Base(inner[0]))
 	embedded := placeholder != "" && slices.ContainsFunc(inner, func(arg string) bool { return arg != placeholder && strings.Contains(arg, placeholder) })
-	if r.feed == unfed && !fedSubcommand(inner) || placeholder != "" && strings.Contains(inner[0], placeholder) {
+	if r.feed == unfed && !fedSubcommand(inner) && !onlyCertificate(inner, placeholder) || placeholder != "" && strings.Contains(inner[0], placeholder) {
 		// Judged with a name that cannot be known, for its reasons.
 		argv := make([]string, 0, len(command)+1)
 		for _, arg := range command {
@@ -321,5 +326,11 @@ func readsTrees(command []string) bool {
 
 // onlyCounts recognises the readers that say something about files without quoting them.
 func onlyCounts(command []string) bool {
-	return command[0] == "wc" || strings.HasSuffix(command[0], "sum") || strings.HasSuffix(command[0], "grep") && parseArguments(grepOptions, command[1:]).has("-l -L -c -q")
+	return listed("wc file", command[0]) || strings.HasSuffix(command[0], "sum") || strings.HasSuffix(command[0], "grep") && parseArguments(grepOptions, command[1:]).has("-l -L -c -q")
+}
+
+// onlyCertificate recognises openssl with each name going, alone, to -in.
+func onlyCertificate(command []string, placeholder string) bool {
+	return command[0] == "openssl" && placeholder != "" && strings.Count(strings.Join(command, " "), placeholder) == 1 &&
+		at(command, slices.Index(command, placeholder)-1) == "-in" && parseArguments(certificateOptions, command[1:]).value("-in") == placeholder
 }

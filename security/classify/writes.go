@@ -160,9 +160,8 @@ func (j *judge) checkContent(p place, c change) {
 	if text := c.content.text + c.added; mentions(text, "LD_PRELOAD LD_LIBRARY_PATH LD_AUDIT BASH_ENV") {
 		j.askWhy(ReasonCode, "It makes programs load other code.")
 	}
-	if p.is(paths.IsComposeFile) && reachesHost(c.content.text+c.added) {
-		j.ask(ReasonContainer)
-	}
+	j.checkRecipe(p, c)
+	j.checkSourced(p, c)
 	if p.class().Has(paths.WebConfig) {
 		j.checkWebConfig(p, c)
 	}

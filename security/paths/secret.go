@@ -66,16 +66,26 @@ func SecretPlaces(homes ...string) []string {
 }
 
 // HoldsSecrets reports whether reading everything beneath dir would reach a
-// known secret place.
+// known secret place. dir may be a shell pattern.
 func HoldsSecrets(dir string) bool {
 	dir = OnHost(dir)
+	if parts := strings.Split(dir, "/"); strings.ContainsAny(dir, "*?[") && slices.ContainsFunc(tables().samples, func(sample []string) bool {
+		return len(parts) < len(sample) && reaches(parts, sample[:len(parts)])
+	}) {
+		return true
+	}
 	if IsHome(dir) || tables().aboveSecrets[dir] || Of(dir).Has(Secret) {
 		return true
 	}
 	if path.Dir(dir) == "/proc" {
 		return dir == "/proc/self" || dir == "/proc/thread-self" || strings.ContainsAny(path.Base(dir)[:1], "0123456789*?[")
 	}
-	return tables().aboveHomeSecrets[path.Base(dir)] || Within(dir, "/etc/letsencrypt/live")
+	return tables().aboveHomeSecrets[path.Base(dir)] || isKeyDirectory(path.Base(dir)) && dir != "/etc/ssl/certs" || Within(dir, "/etc/letsencrypt/live")
+}
+
+// isKeyDirectory recognises the names of directories where private keys are usual.
+func isKeyDirectory(name string) bool {
+	return slices.Contains([]string{"ssl", "tls", "pki", "certs", "certificates", "keys", "private"}, name)
 }
 
 // MatchesSecret reports whether a shell pattern reaches into a known secret
@@ -89,6 +99,9 @@ func MatchesSecret(pattern string) bool {
 	parts := strings.Split(pattern, "/")
 	if holdsNoSecret(parts[len(parts)-1]) {
 		return false
+	}
+	if len(parts) > 2 && HoldsSecrets(path.Dir(pattern)) && (isKeyDirectory(parts[len(parts)-2]) || Within(pattern, "/etc/letsencrypt")) && matches(parts[len(parts)-1], "server.key") {
+		return true
 	}
 	if len(parts) > 3 && parts[1] == "home" {
 		parts = append([]string{"", "root"}, parts[3:]...)
