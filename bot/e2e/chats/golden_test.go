@@ -86,7 +86,7 @@ func TestGoldenTerminal(t *testing.T) {
 	go func() {
 		stopped <- server.Run(t.Context(), sampler{chattest.NewHandler(t, ""), func(to chat.Address) { sendSamples(t, server, to) }})
 	}()
-	t.Cleanup(func() { <-stopped; server.Close() })
+	t.Cleanup(func() { harness.Must(t, <-stopped); server.Close() })
 	client, err := terminal.Dial(dir)
 	harness.Must(t, err)
 	var screen bytes.Buffer

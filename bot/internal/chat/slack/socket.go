@@ -55,7 +55,7 @@ func (a *Adapter) Run(ctx context.Context, handler chat.Handler) error {
 	defer close(waiting)
 	for pause := time.Duration(0); chat.Sleep(ctx, pause); {
 		if err := r.listen(ctx, waiting); errors.Is(err, context.Canceled) {
-			pause = 0
+			pause = time.Second // so that Slack does not count the connection just closed
 		} else {
 			a.socket.Set(socketProblem(err), 0)
 			pause = min(2*pause+time.Second, maxBackoff)

@@ -75,7 +75,7 @@ func (r *receiver) identify(ctx context.Context) error {
 	if r.me != nil && !r.failed {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, pollTime)
+	ctx, cancel := context.WithTimeout(ctx, textTimeout)
 	defer cancel()
 	me, err := r.api.GetMe(ctx)
 	if err != nil {
