@@ -49,6 +49,7 @@ func rootCommand() *cobra.Command {
 	})
 	root.AddCommand(
 		auditCommand(),
+		pluginCommand(),
 		redactCommand(),
 		serveCommand(),
 		undoCommand(),

@@ -4,34 +4,54 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 
 	"github.com/pipe-chatops/pipe/bot/internal/action"
 	"github.com/pipe-chatops/pipe/bot/internal/config"
+	"github.com/pipe-chatops/pipe/bot/internal/gate/executor"
 	"github.com/pipe-chatops/pipe/bot/internal/pluginhost"
+	"github.com/pipe-chatops/pipe/bot/internal/store"
 	"github.com/pipe-chatops/pipe/security/policy"
+	"github.com/pipe-chatops/pipe/security/sandbox"
 )
 
 // PluginStateDir lies beside the data directory, which plugins' users cannot enter.
 func PluginStateDir(cfg *config.Config) string { return cfg.DataDir + "-plugins" }
 
-func (a *App) wirePlugins(ctx context.Context) error {
+// hostConfig holds what it takes to start plugins, with or without the daemon.
+func hostConfig(cfg *config.Config, db *store.DB, box *sandbox.Sandbox, log *slog.Logger) (pluginhost.Config, error) {
 	self, err := os.Executable()
 	if err != nil {
-		return fmt.Errorf("find Pipe's own directory: %w", err)
+		return pluginhost.Config{}, fmt.Errorf("find Pipe's own directory: %w", err)
 	}
-	a.plugins = pluginhost.New(pluginhost.Config{
-		BinDir: filepath.Dir(self), StateRoot: PluginStateDir(a.config), DB: a.db, Sandbox: a.sandbox, Taken: a.takenNames(ctx),
-		Observe: a.config.Security.Observe, Location: a.config.Location(),
-		Redact: a.secrets.Text, Audit: a.record, Notifier: inboxNotifier{a.inbox}, Log: a.log,
+	return pluginhost.Config{
+		BinDir: filepath.Dir(self), StateRoot: PluginStateDir(cfg), DB: db, Sandbox: box, Log: log,
+		Observe: cfg.Security.Observe, Location: cfg.Location(),
 		Settings: func(name string) (json.RawMessage, bool) {
-			plugin := a.config.Plugin(name)
+			plugin := cfg.Plugin(name)
 			return plugin.Settings, plugin.Enabled
 		},
-		Ask: func(ctx context.Context, _ action.Actor, instructions, text string) (string, error) {
-			return a.models.Ask(ctx, a.secrets.Text(instructions), a.secrets.Text(text))
-		},
+	}, nil
+}
+
+func (a *App) wirePlugins(ctx context.Context) error {
+	host, err := hostConfig(a.config, a.db, a.sandbox, a.log)
+	if err != nil {
+		return err
+	}
+	host.Taken, host.Redact, host.Audit, host.Notifier = a.takenNames(ctx), a.secrets.Text, a.record, inboxNotifier{a.inbox}
+	host.Ask = func(ctx context.Context, _ action.Actor, instructions, text string) (string, error) {
+		return a.models.Ask(ctx, instructions, text)
+	}
+	a.plugins = pluginhost.New(host)
+	a.addCommands(a.plugins.ListCommand())
+	// Secrets are kept in even where security.redact is off, which concerns only the model and the chat.
+	a.gate.Handle(action.KindFetch, &executor.Fetch{
+		// Wikipedia refuses a client that does not name a product and an address.
+		UserAgent:   "Pipe/" + a.version + " (+https://github.com/pipe-chatops/pipe)",
+		HoldsSecret: a.secrets.HoldsSecret, Credentials: a.plugins.Credentials,
 	})
 	a.closers = append(a.closers, func() error { a.plugins.Close(); return nil })
 	a.tools = append(a.tools, func() []action.Tool { return a.plugins.Tools(ctx) })

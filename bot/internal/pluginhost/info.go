@@ -15,16 +15,12 @@ type Info struct {
 	Path, SHA256               string
 	Bundled, Enabled, Running  bool
 
-	Tools, Commands []Offer
-	Jobs            []string
+	Tools, Commands, Jobs []string
 	// Grants complete "It may ...". Trust holds those that go beyond the gate's usual rules.
 	Grants, Trust []string
 	// Problems are sentences that say what is wrong and what to do.
 	Problems []string
 }
-
-// Offer is a tool or a command.
-type Offer struct{ Name, Description string }
 
 // List describes every installed plugin, Pipe's own first.
 func (h *Host) List(ctx context.Context) ([]Info, error) {
@@ -44,10 +40,10 @@ func (h *Host) info(p *plugin) Info {
 		Grants: describeGrants(m), Trust: describeTrust(m.GetGrants()), Problems: h.problems(p),
 	}
 	for _, t := range m.GetTools() {
-		info.Tools = append(info.Tools, Offer{t.GetName(), oneLine(t.GetDescription(), maxDetail)})
+		info.Tools = append(info.Tools, t.GetName()+": "+oneLine(t.GetDescription(), maxDetail))
 	}
 	for _, c := range m.GetCommands() {
-		info.Commands = append(info.Commands, Offer{"/" + c.GetName(), cmp.Or(oneLine(c.GetHelp(), maxTitle), "(for its buttons)")})
+		info.Commands = append(info.Commands, "/"+c.GetName()+": "+cmp.Or(oneLine(c.GetHelp(), maxTitle), "(for its buttons)"))
 	}
 	for _, job := range m.GetJobs() {
 		when := "off"

@@ -15,8 +15,8 @@ import (
 // Candidate is a binary that has described itself and could be added.
 type Candidate struct {
 	Info
-	// Replaces is the added plugin of the same name, if there is one.
-	Replaces *Info
+	// Replaces is the binary of the added plugin with the same name, if there is one.
+	Replaces string
 
 	record record
 }
@@ -41,7 +41,7 @@ func (h *Host) Examine(ctx context.Context, path string) (Candidate, error) {
 	candidate := Candidate{Info: h.info(h.configure(described)), record: described}
 	for _, p := range installed {
 		if p.name == described.name {
-			candidate.Replaces = new(h.info(p))
+			candidate.Replaces = p.file.path
 		}
 	}
 	return candidate, nil

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pipe-chatops/pipe/bot/internal/action"
 	"github.com/pipe-chatops/pipe/sdk/wire"
 )
 
@@ -30,10 +31,18 @@ func reservedNames() Names {
 	}
 }
 
+// CheckName says why an added plugin cannot have the name, if it cannot.
+func CheckName(name string) error {
+	if slices.Contains(bundledNames(), name) || name == action.CoreGroup {
+		return fmt.Errorf("the name %q belongs to Pipe", name)
+	}
+	return (&wire.Manifest{Name: name}).Validate()
+}
+
 // checkNames refuses a stranger's manifest if it would shadow anything.
 func (h *Host) checkNames(m *wire.Manifest, others []*plugin) error {
-	if slices.Contains(bundledNames(), m.GetName()) || m.GetName() == "core" {
-		return fmt.Errorf("the name %q belongs to Pipe; the plugin needs another", m.GetName())
+	if err := CheckName(m.GetName()); err != nil {
+		return fmt.Errorf("%w; the plugin needs another", err)
 	}
 	owners := map[string]string{}
 	for _, other := range others {
