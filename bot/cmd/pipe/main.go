@@ -49,6 +49,7 @@ func rootCommand() *cobra.Command {
 	})
 	root.AddCommand(
 		auditCommand(),
+		checkCommand(),
 		pluginCommand(),
 		redactCommand(),
 		serveCommand(),

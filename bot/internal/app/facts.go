@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 
 	"github.com/pipe-chatops/pipe/bot/internal/config"
 	"github.com/pipe-chatops/pipe/security/classify"
@@ -13,6 +14,8 @@ import (
 // Facts tells the classifier about this machine and this installation.
 func Facts(cfg *config.Config) classify.Facts {
 	facts := classify.Facts{Dir: "/", Workshop: cfg.Workshop.Dir, WorkshopAsks: !cfg.Workshop.Autonomy, Protected: cfg.Security.Protected}
+	facts.Rules = cfg.Security.CommandRules()
+	facts.Pipe.Names = []string{strconv.Itoa(os.Getpid())} // so that "kill PID" counts as stopping Pipe
 	if home, err := os.UserHomeDir(); err == nil {
 		facts.Home = home
 		if info, err := os.Stat(home); err == nil && info.IsDir() {
