@@ -48,6 +48,9 @@ type Request struct {
 	// Preapproved: the plan comes from a plugin that holds that grant.
 	Preapproved bool
 
+	// Private: the action touches a secret, or Pipe's own files.
+	Private bool
+
 	Tainted       bool
 	DeniedEarlier bool
 	Stale         bool
@@ -104,6 +107,8 @@ func Decide(r Request) Decision {
 		return Decision{Refuse, "Viewers can only run plain reads. Ask an admin."}
 	case r.Observe && !r.SparesServers:
 		return Decision{Refuse, "Pipe is in observe mode and runs only plain reads. Set security.observe = false to allow more."}
+	case r.Origin == Outside && r.Private:
+		return Decision{Refuse, "Secrets and Pipe's own files are closed to outside agents."}
 	case r.Origin == Background:
 		return Decision{Propose, "Background work only reads."}
 	}

@@ -27,6 +27,7 @@ func TestTable(t *testing.T) {
 		"a new target while observing":  {func(r *Request) { r.Observe, r.SparesServers, r.ChangesPipe = true, true, true }, Ask},
 		"a worker":                      {func(r *Request) { r.Origin, r.Yolo = Background, true }, Propose},
 		"an outside agent":              {func(r *Request) { r.Origin = Outside }, Ask},
+		"an outside agent and a secret": {func(r *Request) { r.Origin, r.Private = Outside, true }, Refuse},
 		"confirm":                       {func(r *Request) { r.Verdict = confirm }, Ask},
 		"confirm under yolo":            {func(r *Request) { r.Verdict, r.Yolo = confirm, true }, RunYolo},
 		"autonomy off":                  {func(r *Request) { r.Autonomy = false }, Ask},

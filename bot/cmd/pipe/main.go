@@ -51,8 +51,10 @@ func rootCommand() *cobra.Command {
 		auditCommand(),
 		checkCommand(),
 		pluginCommand(),
+		mcpCommand(),
 		redactCommand(),
 		serveCommand(),
+		tokenCommand(),
 		undoCommand(),
 		versionCommand(),
 	)

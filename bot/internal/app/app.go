@@ -95,6 +95,7 @@ func New(ctx context.Context, options Options) (*App, error) {
 		a.wireSlack,
 		a.wireInbox,
 		a.wireWebhook,
+		a.wireGateway,
 		a.wirePlugins,
 	} {
 		if err := wire(ctx); err != nil {

@@ -151,6 +151,7 @@ func (g *Gate) policyRequest(r *run) policy.Request {
 		request.Overwrites = request.Overwrites || s.prepared.Overwrites
 		request.Protected = request.Protected || a.Has(classify.ReasonProtected)
 		request.ChangesPipe = request.ChangesPipe || a.ChangesPipe || a.Has(classify.ReasonPipe)
+		request.Private = request.Private || a.Has(classify.ReasonSecret) || a.Has(classify.ReasonPipe)
 		request.TwoPerson = request.TwoPerson || slices.ContainsFunc(g.config.TwoPerson, a.Has)
 	}
 	return request

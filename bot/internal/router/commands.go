@@ -41,15 +41,6 @@ func (r *Router) commands(ctx context.Context) []action.SlashCommand {
 	})
 }
 
-func (r *Router) lookup(ctx context.Context, name string) (action.SlashCommand, bool) {
-	for _, command := range r.commands(ctx) {
-		if canonical(command.Name) == name {
-			return command, true
-		}
-	}
-	return action.SlashCommand{}, false
-}
-
 // offered lists, by name, the commands that a role sees.
 func (r *Router) offered(ctx context.Context, role policy.Role) []action.SlashCommand {
 	commands := slices.DeleteFunc(r.commands(ctx), func(command action.SlashCommand) bool {
@@ -59,9 +50,19 @@ func (r *Router) offered(ctx context.Context, role policy.Role) []action.SlashCo
 	return commands
 }
 
+// Command returns the slash command of that name, if there is one.
+func (r *Router) Command(ctx context.Context, name string) (action.SlashCommand, bool) {
+	for _, command := range r.commands(ctx) {
+		if canonical(command.Name) == name {
+			return command, true
+		}
+	}
+	return action.SlashCommand{}, false
+}
+
 // IsCommand reports whether there is a command of that name, for any role.
 func (r *Router) IsCommand(name string) bool {
-	_, known := r.lookup(r.queues.ctx, canonical(name))
+	_, known := r.Command(r.queues.ctx, canonical(name))
 	return known
 }
 
@@ -76,7 +77,7 @@ func (r *Router) Menu(from chat.Person) []chat.MenuItem {
 
 // command runs a slash command, or continues it after an approval.
 func (x *exchange) command(ctx context.Context, line commandLine, resume *action.Resume) {
-	command, known := x.lookup(ctx, line.name)
+	command, known := x.Command(ctx, line.name)
 	switch {
 	case !known:
 		x.fail(ctx, fmt.Errorf("There is no /%s. /help lists the commands.", action.Shorten(line.name, 32)))

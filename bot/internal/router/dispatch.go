@@ -38,7 +38,7 @@ func (r *Router) enqueue(ctx context.Context, m message) error {
 	}
 	if isCommand {
 		// A mistyped command must not cost the person their pending approval.
-		command, known := r.lookup(ctx, line.name)
+		command, known := r.Command(ctx, line.name)
 		j.immediate = command.Immediate || !known
 	}
 	j.run = func(ctx context.Context, c *conversation) {

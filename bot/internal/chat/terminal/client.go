@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"golang.org/x/term"
+
+	"github.com/pipe-chatops/pipe/bot/internal/socket"
 )
 
 // ErrNoDaemon reports that nothing listens in the data directory.
@@ -45,7 +47,7 @@ type Options struct {
 
 // Dial connects to the Server in the data directory.
 func Dial(dataDir string) (*Client, error) {
-	conn, err := dial(dataDir)
+	conn, err := socket.Dial(dataDir, socketName)
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ECONNREFUSED):
 		return nil, ErrNoDaemon

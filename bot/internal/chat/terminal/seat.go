@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pipe-chatops/pipe/bot/internal/chat"
+	"github.com/pipe-chatops/pipe/bot/internal/socket"
 )
 
 // seat is one terminal that has joined.
@@ -24,7 +25,7 @@ type seat struct {
 func (s *Server) serve(ctx context.Context, conn *net.UnixConn, handler chat.Handler) {
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	name, err := peerUser(conn)
+	name, err := socket.PeerUser(conn)
 	if err != nil {
 		return
 	}

@@ -12,7 +12,10 @@ import (
 	"time"
 
 	"github.com/pipe-chatops/pipe/bot/internal/chat"
+	"github.com/pipe-chatops/pipe/bot/internal/socket"
 )
+
+const socketName = "pipe.sock"
 
 // Server is the chat.Adapter for terminals. Each terminal that a user has
 // open at one time is a conversation of its own, so that a script neither
@@ -32,7 +35,7 @@ type Server struct {
 // Listen opens the socket in the data directory. Terminals may dial at once,
 // and are answered when Run starts.
 func Listen(dataDir string) (*Server, error) {
-	listener, err := listen(dataDir)
+	listener, err := socket.Listen(dataDir, socketName)
 	if err != nil {
 		return nil, fmt.Errorf("open the terminal socket in %s: %w", dataDir, err)
 	}

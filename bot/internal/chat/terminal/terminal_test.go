@@ -15,6 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/pipe-chatops/pipe/bot/internal/chat"
+	"github.com/pipe-chatops/pipe/bot/internal/socket"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -130,7 +131,7 @@ func TestPipedLinesGoOneAtATime(t *testing.T) {
 
 func TestOneListenerAndNoStaleSocket(t *testing.T) {
 	dir := t.TempDir()
-	crashed, err := listen(dir)
+	crashed, err := socket.Listen(dir, socketName)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,5 @@
-package terminal
+// Package socket opens the private unix sockets in the data directory.
+package socket
 
 import (
 	"errors"
@@ -10,44 +11,43 @@ import (
 	"strconv"
 )
 
-const (
-	socketName = "pipe.sock"
-	// maxSocketPath fits sockaddr_un on both Linux and macOS.
-	maxSocketPath = 100
-)
+// maxSocketPath fits sockaddr_un on both Linux and macOS.
+const maxSocketPath = 100
 
 // atSocket calls use with an address of the socket that is short enough for the kernel.
-func atSocket(dataDir string, use func(*net.UnixAddr) error) error {
+func atSocket(dataDir, name string, use func(*net.UnixAddr) error) error {
 	dir, err := filepath.Abs(dataDir)
 	if err != nil {
 		return err
 	}
-	if len(filepath.Join(dir, socketName)) > maxSocketPath {
+	if len(filepath.Join(dir, name)) > maxSocketPath {
 		var release func()
 		if dir, release, err = shortName(dir); err != nil {
 			return err
 		}
 		defer release()
 	}
-	return use(&net.UnixAddr{Net: "unix", Name: filepath.Join(dir, socketName)})
+	return use(&net.UnixAddr{Net: "unix", Name: filepath.Join(dir, name)})
 }
 
-func dial(dataDir string) (conn *net.UnixConn, err error) {
-	err = atSocket(dataDir, func(address *net.UnixAddr) error {
+// Dial connects to a socket, however long its path.
+func Dial(dataDir, name string) (conn *net.UnixConn, err error) {
+	err = atSocket(dataDir, name, func(address *net.UnixAddr) error {
 		conn, err = net.DialUnix("unix", nil, address)
 		return err
 	})
 	return conn, err
 }
 
-func listen(dataDir string) (listener *net.UnixListener, err error) {
-	if conn, err := dial(dataDir); err == nil {
+// Listen opens a socket with mode 0600. Closing it leaves its file behind.
+func Listen(dataDir, name string) (listener *net.UnixListener, err error) {
+	if conn, err := Dial(dataDir, name); err == nil {
 		conn.Close()
 		return nil, errors.New("another Pipe is listening there; run pipe to join it")
 	}
-	path := filepath.Join(dataDir, socketName)
+	path := filepath.Join(dataDir, name)
 	_ = os.Remove(path) // Left by a crash, or absent; anything else fails below.
-	err = atSocket(dataDir, func(address *net.UnixAddr) error {
+	err = atSocket(dataDir, name, func(address *net.UnixAddr) error {
 		listener, err = net.ListenUnix("unix", address)
 		return err
 	})
@@ -63,8 +63,8 @@ func listen(dataDir string) (listener *net.UnixListener, err error) {
 	return listener, nil
 }
 
-// peerUser names the user at the other end, who must be root or Pipe's own.
-func peerUser(conn *net.UnixConn) (string, error) {
+// PeerUser names the user at the other end, who must be root or Pipe's own.
+func PeerUser(conn *net.UnixConn) (string, error) {
 	raw, err := conn.SyscallConn()
 	if err != nil {
 		return "", err

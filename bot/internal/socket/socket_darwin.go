@@ -1,14 +1,13 @@
-package terminal
+package socket
 
 import (
-	"fmt"
 	"os"
 
 	"golang.org/x/sys/unix"
 )
 
 func peerUID(fd int) (int, error) {
-	credentials, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
+	credentials, err := unix.GetsockoptXucred(fd, unix.SOL_LOCAL, unix.LOCAL_PEERCRED)
 	if err != nil {
 		return 0, err
 	}
@@ -17,9 +16,14 @@ func peerUID(fd int) (int, error) {
 
 // shortName gives a directory a second name, valid until release.
 func shortName(dir string) (name string, release func(), err error) {
-	file, err := os.Open(dir)
+	holder, err := os.MkdirTemp("/tmp", "pipe")
 	if err != nil {
 		return "", nil, err
 	}
-	return fmt.Sprintf("/proc/self/fd/%d", file.Fd()), func() { file.Close() }, nil
+	release = func() { _ = os.RemoveAll(holder) }
+	if err := os.Symlink(dir, holder+"/d"); err != nil {
+		release()
+		return "", nil, err
+	}
+	return holder + "/d", release, nil
 }

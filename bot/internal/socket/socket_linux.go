@@ -1,13 +1,14 @@
-package terminal
+package socket
 
 import (
+	"fmt"
 	"os"
 
 	"golang.org/x/sys/unix"
 )
 
 func peerUID(fd int) (int, error) {
-	credentials, err := unix.GetsockoptXucred(fd, unix.SOL_LOCAL, unix.LOCAL_PEERCRED)
+	credentials, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
 	if err != nil {
 		return 0, err
 	}
@@ -16,14 +17,9 @@ func peerUID(fd int) (int, error) {
 
 // shortName gives a directory a second name, valid until release.
 func shortName(dir string) (name string, release func(), err error) {
-	holder, err := os.MkdirTemp("/tmp", "pipe")
+	file, err := os.Open(dir)
 	if err != nil {
 		return "", nil, err
 	}
-	release = func() { _ = os.RemoveAll(holder) }
-	if err := os.Symlink(dir, holder+"/d"); err != nil {
-		release()
-		return "", nil, err
-	}
-	return holder + "/d", release, nil
+	return fmt.Sprintf("/proc/self/fd/%d", file.Fd()), func() { file.Close() }, nil
 }

@@ -1,0 +1,51 @@
+package e2e
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"testing"
+
+	"github.com/pipe-chatops/pipe/bot/e2e/harness"
+)
+
+func TestTheTerminalIsUsefulWithNothingSetUp(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t, harness.Options{NoModel: true, NoTelegram: true})
+	p.Write("settings.json", `{"port": 80}`)
+	p.Write("junk/x", "")
+	harness.Contains(t, p.Type("/help", "/status", "/run wc -c settings.json", "/nonsense", "what is wrong?"),
+		"/undo", "Sandbox:", "12 settings.json", "There is no /nonsense", "GEMINI_API_KEY")
+
+	harness.Contains(t, p.Type(`/run sed -i 's/}//' settings.json`), "Failed")
+	harness.Contains(t, p.Read("settings.json"), `{"port": 80}`)
+
+	harness.Contains(t, p.Type("/run rm -r "+p.Home+"/junk", "/status", "yes"), "Approval needed", "Done")
+	if p.Exists("junk") {
+		t.Error("yes did not approve the card")
+	}
+}
+
+func TestOneDaemonForEachDataDirectory(t *testing.T) {
+	t.Parallel()
+	p := harness.Start(t, harness.Options{NoModel: true, NoTelegram: true})
+	_, stderr, err := p.Run("", "serve")
+	if err == nil {
+		t.Error("a second daemon ran")
+	}
+	harness.Contains(t, stderr, "already running")
+	harness.Contains(t, p.Type("/run echo joined"), "joined")
+	if info, err := os.Stat(p.DataDir); err != nil || info.Mode().Perm() != 0o700 {
+		t.Errorf("the data directory: %v, %v", info, err)
+	}
+}
+
+func TestAConfigMistakeIsExplained(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t, harness.Options{NoModel: true, NoTelegram: true, Config: "[security]\nautonmy = false"})
+	_, stderr, err := p.Run("", "serve")
+	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 78 {
+		t.Errorf("ended with %v", err)
+	}
+	harness.Contains(t, stderr, p.ConfigFile+":3", "autonmy", "autonomy")
+}
