@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/pipe-chatops/pipe/fuse/internal/files"
@@ -147,6 +148,7 @@ func (a *attempt) leftByEarlierStep(now snapshot) bool {
 }
 
 func (a *attempt) runScript(ctx context.Context) (err error) {
+	defer a.heartbeat()()
 	if a.run.Perform != nil {
 		a.report.Output, err = a.run.Perform(ctx)
 		return err
@@ -156,6 +158,18 @@ func (a *attempt) runScript(ctx context.Context) (err error) {
 	}
 	a.report.Output, err = a.machine.shell.Run(ctx, a.script(a.Work.Script))
 	return err
+}
+
+// heartbeat says, ever more rarely, that a script is still running.
+func (a *attempt) heartbeat() (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var beating sync.WaitGroup
+	beating.Go(func() {
+		for wait, started := 30*time.Second, time.Now(); pause(ctx, wait); wait = min(2*wait, 5*time.Minute) {
+			a.run.Progress(fmt.Sprintf("Still running after %s. /stop ends it.", spoken(time.Since(started))))
+		}
+	})
+	return func() { cancel(); beating.Wait() }
 }
 
 func (a *attempt) script(text string) Script {

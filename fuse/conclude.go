@@ -80,7 +80,7 @@ func (a *attempt) observeResult(ctx context.Context) {
 		for _, info := range tree {
 			if !known[info.Path] {
 				known[info.Path] = true
-				a.Before = append(a.Before, snapshot{Info: files.Info{Path: info.Path, Kind: files.Absent}})
+				a.Before = append(a.Before, snapshot{Info: files.Info{Path: info.Path, Kind: files.Absent}, Receives: true})
 				created := a.machine.complete(ctx, info, false)
 				created.content = nil
 				a.After = append(a.After, created)
@@ -171,6 +171,9 @@ func (a *attempt) awaitJob(ctx context.Context, text string) (err error) {
 	}()
 	defer func() { cancel(); <-watched }()
 
+	if a.machine.shell == nil {
+		return errNoShell
+	}
 	script := a.script(text)
 	script.Job = a.ID
 	a.report.Output, err = a.machine.shell.Run(ctx, script)

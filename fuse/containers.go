@@ -96,6 +96,7 @@ func judgeContainers(out Output) finding {
 		return finding{Verdict: failed, Detail: out.complaint()}
 	}
 	var faults, running []string
+	final := false
 	for line := range strings.Lines(out.Text) {
 		fields := strings.Fields(line)
 		if len(fields) != 6 || !strings.HasPrefix(line, "/") {
@@ -106,6 +107,8 @@ func judgeContainers(out Output) finding {
 		case status == "exited" && exitCode == "0" && origin == "compose":
 		case status != "running":
 			faults = append(faults, fmt.Sprintf("%s is %s (exit code %s)", name, status, exitCode))
+			// With a restart policy it would be "restarting".
+			final = final || status == "exited"
 		case health == "unhealthy" || health == "starting":
 			faults = append(faults, name+" is "+health)
 		default:
@@ -116,7 +119,7 @@ func judgeContainers(out Output) finding {
 		faults = append(faults, "nothing is running")
 	}
 	if len(faults) > 0 {
-		return finding{Verdict: failed, Detail: listed(faults)}
+		return finding{Verdict: failed, Detail: listed(faults), final: final}
 	}
 	slices.Sort(running)
 	return finding{Verdict: passed, instance: strings.Join(running, " ")}

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -14,10 +16,12 @@ import (
 	"github.com/pipe-chatops/pipe/fuse/internal/files"
 	"github.com/pipe-chatops/pipe/fuse/internal/shell"
 	"github.com/pipe-chatops/pipe/security/classify"
+	"github.com/pipe-chatops/pipe/security/paths"
 )
 
 const (
 	maxDiffs      = 20
+	maxDiffBytes  = 16 << 10
 	filterTimeout = 20 * time.Second
 )
 
@@ -48,6 +52,7 @@ func (p *planner) draft(ctx context.Context, drafts drafts, old snapshot, edit *
 		return nil
 	}
 	next := old.holding(content)
+	next.secret = edit.CopyOf != "" && paths.Of(edit.CopyOf).Has(paths.Secret) || slices.ContainsFunc(p.Work.Sources, snapshot.isSecret)
 	return &next
 }
 
@@ -88,10 +93,42 @@ func (p *planner) showDiff(old, next snapshot) {
 	case len(p.Diffs) == maxDiffs:
 		p.warn("Only the first %d diffs are shown.", maxDiffs)
 	case diff != "":
+		if old.isSecret() || next.secret {
+			diff = hideValues(diff, next.secret)
+		}
+		if len(diff) > maxDiffBytes {
+			shown := diff[:strings.LastIndexByte(diff[:maxDiffBytes], '\n')+1]
+			p.warn("The diff of %s is cut short: %d more lines are not shown.", old.Path, strings.Count(diff[len(shown):], "\n"))
+			diff = shown
+		}
 		p.Diffs = append(p.Diffs, diff)
 	default:
 		p.note("%s: %s.", old.Path, remark)
 	}
+}
+
+func (s snapshot) isSecret() bool { return paths.Of(s.Path).Has(paths.Secret) }
+
+// hideValues keeps only the names in a diff of a secret file, which nobody has
+// yet agreed to read. Added lines are the author's own, unless they were copied.
+func hideValues(diff string, copied bool) string {
+	lines := strings.Split(diff, "\n")
+	for i, line := range lines {
+		if i < 2 || len(line) < 2 || line[0] == '@' || line[0] == '\\' || line[0] == '+' && !copied {
+			continue
+		}
+		name, value, _ := strings.Cut(line[1:], "=")
+		if strings.Trim(value, "=") == "" || strings.ContainsFunc(name, isNotInName) {
+			lines[i] = line[:1] + "(hidden)"
+		} else {
+			lines[i] = line[:1] + name + "=(hidden)"
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func isNotInName(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-. ", r)
 }
 
 // difference returns a unified diff or, where there is none to show, a remark.

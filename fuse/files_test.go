@@ -208,12 +208,12 @@ func TestWhatCannotBeBackedUpIsSaidAndItsOnlyCopyIsKept(t *testing.T) {
 		contains(t, card(plan), "No backup of", want)
 		equal(t, plan.NoBackup, true)
 	}
-	for _, script := range []string{"mv big moved && false", "mv conf renamed && false"} {
+	for _, script := range []string{"mv big other.ini && false", "mv conf renamed && false"} {
 		plan := b.prepare(b.script(script))
 		contains(t, plan.Undo, "cannot be undone")
 		equal(t, b.apply(plan).Undoable, false)
 	}
-	equal(t, b.sh("stat -c %s moved; cat renamed/sub/b"), "6000000\nb")
+	equal(t, b.sh("stat -c %s other.ini; cat renamed/sub/b"), "6000000\nb")
 }
 
 func TestUndoShowsALaterEditAndSparesLaterFiles(t *testing.T) {
@@ -230,4 +230,18 @@ func TestUndoShowsALaterEditAndSparesLaterFiles(t *testing.T) {
 			t.Errorf("a second run of the undo: %v", err)
 		}
 	})
+}
+
+func TestADiffShowsNoSecretValuesAndHasABound(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	b.sh("printf 'PORT=80\\nPEPPER=s3same\\ns3samekey==\\n' >.env")
+	edit := b.script("sed -i s/=80/=81/ .env")
+	cards := card(b.prepare(edit)) + card(b.prepare(b.script("cp .env copy.txt"))) + card(b.prepareUndo(b.do(edit).Entry))
+	contains(t, cards, "-PORT=(hidden)\n+PORT=81\n PEPPER=(hidden)\n (hidden)")
+	equal(t, strings.Contains(cards, "s3same"), false)
+
+	long := card(b.prepare(b.write("long", strings.Repeat("a line\n", 100_000))))
+	contains(t, long, "more lines are not shown")
+	equal(t, len(long) < 20_000, true)
 }

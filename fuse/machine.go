@@ -17,6 +17,8 @@ const (
 	helperOutput = 8 << 20
 )
 
+var errNoShell = errors.New("the machine cannot be reached")
+
 // Shell runs scripts on one machine.
 type Shell interface {
 	// Run returns an error only if the script could not start or was cut
@@ -95,7 +97,7 @@ func (m Machine) ReadFile(ctx context.Context, path string, limit int64) ([]byte
 // run runs one of the fuse's own scripts.
 func (m Machine) run(ctx context.Context, script Script) (Output, error) {
 	if m.shell == nil {
-		return Output{}, errors.New("this machine has no shell")
+		return Output{}, errNoShell
 	}
 	if script.Timeout == 0 {
 		script.Timeout = helperTimeout

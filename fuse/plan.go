@@ -83,8 +83,7 @@ type work struct {
 	Files     []snapshot `json:"files,omitempty"`
 	Sources   []snapshot `json:"sources,omitempty"`
 	Deletions []deletion `json:"deletions,omitempty"`
-	// Lossy is set when something is deleted without a backup. What the change
-	// creates may then be the only copy, as after mv, and is never removed.
+	// Lossy is set when something is deleted without a backup.
 	Lossy bool `json:"lossy,omitempty"`
 	// NoRoom lets the change run even if the journal cannot be written.
 	NoRoom bool `json:"no_room,omitempty"`

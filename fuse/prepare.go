@@ -8,7 +8,6 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/pipe-chatops/pipe/fuse/internal/files"
 	"github.com/pipe-chatops/pipe/security/classify"
 )
 
@@ -97,8 +96,10 @@ func (p *planner) finish() {
 	p.checkRoom()
 	var saved []string
 	for _, s := range p.Work.Files {
-		if s.Unsaved == "" && (s.Kind != files.Absent || !p.Work.Lossy) {
+		if p.Work.restores(s) {
 			saved = append(saved, s.Path)
+		} else {
+			p.gap(s.Path)
 		}
 	}
 	if len(saved) > 0 {
@@ -136,7 +137,6 @@ func (p *planner) checkRoom() {
 	for i, s := range p.Work.Files {
 		if s.Hash != "" && s.Unsaved == "" {
 			p.Work.Files[i].Unsaved = "the disk is full"
-			p.gap(s.Path)
 		}
 	}
 }

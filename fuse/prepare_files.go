@@ -108,6 +108,9 @@ func (p *planner) planWrites(ctx context.Context, writes []classify.Write) {
 		}
 		if !write.AttributesOnly {
 			p.warnOfStartup(write.Path)
+			if write.Edit == nil || write.Edit.CopyOf != "" {
+				p.markReceiving(write.Path)
+			}
 			drafts[write.Path] = p.draft(ctx, drafts, s, write.Edit)
 		}
 	}
@@ -115,6 +118,12 @@ func (p *planner) planWrites(ctx context.Context, writes []classify.Write) {
 		if next := drafts[s.Path]; next != nil {
 			p.showDiff(s, *next)
 		}
+	}
+}
+
+func (p *planner) markReceiving(root string) {
+	for i, s := range p.Work.Files {
+		p.Work.Files[i].Receives = s.Receives || paths.Within(s.Path, root)
 	}
 }
 

@@ -29,13 +29,16 @@ func (r *record) undoableWhenDone() bool {
 	return len(r.changedFiles()) > 0 || slices.ContainsFunc(r.States, held.changed) || len(r.Work.Inverse) > 0
 }
 
+// restores reports whether a snapshot may be put back. It may not over what
+// could be the only copy of something deleted without a backup, as after mv.
+func (w work) restores(s snapshot) bool { return s.Unsaved == "" && (!w.Lossy || !s.Receives) }
+
 // changedFiles returns the backups of the paths that the change altered, or
 // of all of them if its end was not seen.
 func (r *record) changedFiles() []snapshot {
 	var changed []snapshot
 	for i, s := range r.Before {
-		onlyCopy := s.Kind == files.Absent && r.Work.Lossy
-		if s.Unsaved == "" && !onlyCopy && (i >= len(r.After) || !s.matches(r.After[i])) {
+		if r.Work.restores(s) && (i >= len(r.After) || !s.matches(r.After[i])) {
 			changed = append(changed, s)
 		}
 	}

@@ -24,10 +24,14 @@ type snapshot struct {
 	AttributesOnly bool `json:"attributes_only,omitempty"`
 	// Tree is set when the change may create paths beneath this one.
 	Tree bool `json:"tree,omitempty"`
+	// Receives is set when the new content may come from another file.
+	Receives bool `json:"receives,omitempty"`
 	// Unsaved says why the path cannot be put back.
 	Unsaved string `json:"unsaved,omitempty"`
 
 	content []byte
+	// secret is set when the content was taken from a file that holds credentials.
+	secret bool
 }
 
 // observe takes a snapshot, with the content if that is small enough to save.
@@ -63,7 +67,7 @@ func (m Machine) complete(ctx context.Context, info files.Info, attributesOnly b
 // again takes a new snapshot of the same path, in the same detail.
 func (m Machine) again(ctx context.Context, s snapshot) snapshot {
 	now := m.observe(ctx, s.Path, s.AttributesOnly)
-	now.Tree = s.Tree
+	now.Tree, now.Receives = s.Tree, s.Receives
 	return now
 }
 

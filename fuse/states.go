@@ -219,7 +219,8 @@ func (p *planner) planRepos(ctx context.Context, ops []classify.RepoOp) {
 			p.holdState(ctx, state{Kind: repository, Subject: op.Dir})
 		case "checkout", "reset":
 			p.holdState(ctx, state{Kind: repository, Subject: op.Dir})
-			if status, _ := (holder{p.machine, p.Work}).ask(ctx, "git", "-C", op.Dir, "--no-optional-locks", "-c", "core.fsmonitor=false", "status", "--porcelain", "-uno"); status != "" {
+			// Confined, since a repository's settings can name programs to run.
+			if status, err := succeeded(p.machine.run(ctx, Script{Text: "git status --porcelain -uno", Dir: op.Dir, Confine: true})); err != nil || status != "" {
 				p.gap("the loss of uncommitted changes in " + op.Dir)
 			}
 		case "fetch":

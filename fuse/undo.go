@@ -97,6 +97,7 @@ func (p *planner) planRestores(ctx context.Context, r *record) ([]snapshot, erro
 			return nil, err
 		}
 		now := p.keep(p.machine.again(ctx, backup))
+		backup.secret = backup.isSecret()
 		p.showDiff(now, backup)
 		if now.Kind == backup.Kind && now.Hash != backup.Hash && now.Attributes() != backup.Attributes() {
 			p.note("%s: mode and owner %s become %s.", now.Path, now.Attributes(), backup.Attributes())

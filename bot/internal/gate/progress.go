@@ -27,11 +27,13 @@ type follower struct {
 
 	mu    sync.Mutex
 	event Event
-	shown time.Time
+	// latest is output that waits for due to show it.
+	latest string
+	due    *time.Timer
 }
 
 func (g *Gate) follow(session *Session, s *step) *follower {
-	f := &follower{redactor: g.config.Redactor, emit: session.emit, shown: time.Now()}
+	f := &follower{redactor: g.config.Redactor, emit: session.emit}
 	if s.request.Action.Inspect != nil {
 		f.emit = func(Event) {}
 	}
@@ -43,8 +45,16 @@ func (g *Gate) follow(session *Session, s *step) *follower {
 func (f *follower) output(soFar string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if !f.event.Finished && time.Since(f.shown) >= liveInterval {
-		f.shown, f.event.Output = time.Now(), f.redactor.Text(soFar)
+	if f.latest = soFar; f.due == nil {
+		f.due = time.AfterFunc(liveInterval, f.show)
+	}
+}
+
+func (f *follower) show() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.due = nil; !f.event.Finished {
+		f.event.Output = f.redactor.Text(f.latest)
 		f.emit(f.event)
 	}
 }

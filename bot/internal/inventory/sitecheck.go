@@ -41,9 +41,12 @@ func (c *SiteCheck) List(ctx context.Context) ([]string, error) {
 
 // Probe returns the status with which a site that List has named answers.
 func (c *SiteCheck) Probe(ctx context.Context, address string) (int, error) {
-	c.mu.Lock()
-	site, listed := c.listed[address]
-	c.mu.Unlock()
+	site, listed := c.lookup(address)
+	if !listed {
+		// A plan outlives the process that listed its sites.
+		_, _ = c.List(ctx)
+		site, listed = c.lookup(address)
+	}
 	if !listed {
 		return 0, fmt.Errorf("%s is not served here", address)
 	}
@@ -52,4 +55,11 @@ func (c *SiteCheck) Probe(ctx context.Context, address string) (int, error) {
 		return 0, errors.New(probe.Silent)
 	}
 	return probe.Status, nil
+}
+
+func (c *SiteCheck) lookup(address string) (server.Site, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	site, listed := c.listed[address]
+	return site, listed
 }
