@@ -3,6 +3,7 @@ package inventory
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -96,18 +97,12 @@ func (inv *Inventory) firewall(ctx context.Context) (string, error) {
 	if assignments(inv.files.text("/etc/ufw/ufw.conf"))["ENABLED"] == "yes" {
 		return "ufw", nil
 	}
+	if inv.files.root != "/" {
+		return "", errors.New("the machine's rules cannot be listed from inside a container")
+	}
 	ruleset, nftErr := inv.run(ctx, "nft", "list", "ruleset")
-	inputChain := false
-	for line := range strings.Lines(ruleset) {
-		line = strings.TrimSpace(line)
-		inputChain = strings.Contains(line, "hook input") || inputChain && line != "}"
-		verdict := strings.TrimPrefix(line, "counter ")
-		if verdict != line {
-			verdict = strings.TrimLeft(strings.NewReplacer("packets", "", "bytes", "").Replace(verdict), "0123456789 ")
-		}
-		if inputChain && (strings.Contains(line, "policy drop") || verdict == "drop" || strings.HasPrefix(verdict, "reject")) {
-			return "nftables", nil
-		}
+	if shutsInput(ruleset) {
+		return "nftables", nil
 	}
 	rules, iptablesErr := inv.run(ctx, "iptables", "-S", "INPUT")
 	for _, catchAll := range []string{"-P INPUT DROP", "-A INPUT -j DROP", "-A INPUT -j REJECT"} {
@@ -120,9 +115,25 @@ func (inv *Inventory) firewall(ctx context.Context) (string, error) {
 		if os.Geteuid() != 0 {
 			return "", errors.New("only root may list the firewall's rules")
 		}
-		return "", errors.Join(nftErr, iptablesErr)
+		return "", fmt.Errorf("its rules cannot be listed (nft: %w; iptables: %w)", nftErr, iptablesErr)
 	}
 	return "", nil
+}
+
+// shutsInput looks in nft's input chains for a policy or a last resort that turns packets away.
+func shutsInput(ruleset string) bool {
+	inputChain := false
+	for words := range records(ruleset) {
+		line := strings.Join(words, " ")
+		inputChain = strings.Contains(line, "hook input") || inputChain && line != "}"
+		if words[0] == "counter" && len(words) > 5 {
+			words = words[5:] // counter packets N bytes N
+		}
+		if inputChain && (strings.Contains(line, "policy drop") || words[0] == "drop" || words[0] == "reject") {
+			return true
+		}
+	}
+	return false
 }
 
 func (inv *Inventory) openEnvFiles() []string {

@@ -65,7 +65,7 @@ func (s *siteFinder) containerSites(container server.Container) {
 	}
 	for domain := range strings.SplitSeq(routing["VIRTUAL_HOST"], ",") {
 		domain = strings.TrimSpace(domain)
-		secure := strings.Contains(routing["LETSENCRYPT_HOST"], domain)
+		secure := slices.Contains(strings.Fields(strings.ReplaceAll(routing["LETSENCRYPT_HOST"], ",", " ")), domain)
 		s.add(server.Site{
 			Proxy: "nginx-proxy", Source: source, TLS: secure, Port: standardPort(secure),
 			Routes: []server.Route{{Path: "/", Container: container.Name}},

@@ -103,19 +103,28 @@ func (f figure) reach(s *slot) float64 {
 	return slices.MaxFunc(f.layers[s.layer], func(a, b *slot) int { return cmp.Compare(a.along, b.along) }).along / 2
 }
 
+func (f figure) labelBetween(layer int, a, b float64) bool {
+	return slices.ContainsFunc(f.layers[layer], func(label *slot) bool {
+		return label.across > 0 && label.middle+label.across/2+arrowSize > min(a, b) && label.middle-label.across/2-arrowSize < max(a, b)
+	})
+}
+
 func (f figure) paintEdge(on *canvas.Canvas, i int, path []*slot) {
 	first, last, edge := path[0], path[len(path)-1], f.Edges[i]
 	if f.reversed[i] {
 		edge.Head, edge.Tail = edge.Tail, edge.Head
 	}
 	start, end := port(first, first.after, path[1]), port(last, last.before, path[len(path)-2])
+	if len(last.before) == 1 && math.Abs(start-end) < last.across/4 {
+		end = start // Nearly straight looks like a mistake.
+	}
 	lineTo := func(along, across float64) { p := f.point(along, across); on.LineTo(p.X, p.Y) }
 	lineTo(first.at+first.along/2, start)
 	along, across := first.at+f.reach(first), start
 	lineTo(along, across)
-	for _, s := range path[1:] {
-		if s.layer%2 == 1 && s.across == 0 {
-			continue // With no label to pass through, one long bend is smoother.
+	for j, s := range path[1:] {
+		if s.layer%2 == 1 && s.across == 0 && !f.labelBetween(s.layer, across, path[j+2].middle) {
+			continue // With no label to pass through or round, one long bend is smoother.
 		}
 		next, nextAcross := s.at-f.reach(s), s.middle
 		if s == last {

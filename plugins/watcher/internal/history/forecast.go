@@ -1,6 +1,7 @@
 package history
 
 import (
+	"slices"
 	"time"
 
 	"github.com/pipe-chatops/pipe/plugins/watcher/internal/show"
@@ -23,8 +24,9 @@ type Trend struct {
 	Full   time.Duration
 }
 
-// Forecast fits a line through a disk's usage. The disk must also have grown
-// in both halves of the period, so that one large copy is not taken for a trend.
+// Forecast fits a line through a disk's usage. One large copy is not a trend,
+// and nor is a log that is rotated daily: the disk must also be growing in both
+// halves of the period, and from the first half to the second.
 func Forecast(samples []Sample, mount string) (trend Trend, filling bool) {
 	var days, used []float64
 	for _, sample := range samples {
@@ -37,7 +39,11 @@ func Forecast(samples []Sample, mount string) (trend Trend, filling bool) {
 		return trend, false
 	}
 	trend.PerDay = slope(days, used)
-	if !(trend.PerDay >= minPerDay) || used[n/2] <= used[0] || used[n-1] <= used[n/2] {
+	half := n / 2
+	gain := func(from, to int) float64 { return (used[to] - used[from]) / (days[to] - days[from]) }
+	rise := (slices.Min(used[half:]) - slices.Min(used[:half])) / (days[half] - days[0])
+	// Written so that the NaN of samples without a span between them fails too.
+	if growing := trend.PerDay >= minPerDay && min(gain(0, half), gain(half, n-1), rise) >= minPerDay/2; !growing {
 		return trend, false
 	}
 	trend.Full = time.Duration((100 - used[n-1]) / trend.PerDay * float64(show.Day))
