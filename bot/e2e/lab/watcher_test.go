@@ -99,11 +99,23 @@ func TestTheWatcherTellsIntrudersFromPipeAndDescribesTheServer(t *testing.T) {
 		{"/chart disk 1h", "Disk /", "peak"},
 	} {
 		pipe.Admin.Send(page[0])
-		t.Log(pipe.Admin.Wait(page[1:]...).Text)
+		pipe.Admin.Wait(page[1:]...)
 	}
 	for _, name := range []string{"map-1.png", "chart.png"} {
 		pipe.Admin.WaitFor(name, func(m chattest.Message) bool { return m.File != nil && m.File.Name == name })
 	}
+}
+
+func TestTheWatcherSeesAMachineMountedElsewhere(t *testing.T) {
+	t.Parallel()
+	server, start := startWatching(t, everySecond+"[host]\nroot = \"/mnt/host\"\n")
+	server.Run("mkdir /mnt/host && mount --rbind / /mnt/host")
+	pipe := start()
+	server.Run("systemctl stop cron")
+	pipe.Admin.Wait("cron.service has stopped")
+	pipe.Admin.Send("/map")
+	pipe.Admin.Wait("-> shop (local 8000)")
+	harness.Lacks(t, fmt.Sprint(pipe.Admin.Messages()), "cannot watch")
 }
 
 // BenchmarkWatcherRound reports the CPU time of the daemon, the plugin and the

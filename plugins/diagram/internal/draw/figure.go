@@ -115,9 +115,6 @@ func (f figure) paintEdge(on *canvas.Canvas, i int, path []*slot) {
 		edge.Head, edge.Tail = edge.Tail, edge.Head
 	}
 	start, end := port(first, first.after, path[1]), port(last, last.before, path[len(path)-2])
-	if len(last.before) == 1 && math.Abs(start-end) < last.across/4 {
-		end = start // Nearly straight looks like a mistake.
-	}
 	lineTo := func(along, across float64) { p := f.point(along, across); on.LineTo(p.X, p.Y) }
 	lineTo(first.at+first.along/2, start)
 	along, across := first.at+f.reach(first), start
@@ -128,6 +125,10 @@ func (f figure) paintEdge(on *canvas.Canvas, i int, path []*slot) {
 		}
 		next, nextAcross := s.at-f.reach(s), s.middle
 		if s == last {
+			// Nearly straight looks like a mistake.
+			if slack := math.Abs(across - end); slack < arrowSize/2 || len(last.before) == 1 && slack < last.across/4 {
+				end = across
+			}
 			next, nextAcross = next-arrowSize, end
 		}
 		a, b, c := f.point((along+next)/2, across), f.point((along+next)/2, nextAcross), f.point(next, nextAcross)

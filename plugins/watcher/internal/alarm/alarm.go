@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pipe-chatops/pipe/plugins/watcher/internal/show"
@@ -39,7 +40,7 @@ type Condition struct {
 // Key names the condition's alert.
 func (c Condition) Key() string {
 	key := c.Kind + ":" + c.Subject
-	return key[:min(len(key), maxKey)]
+	return strings.ToValidUTF8(key[:min(len(key), maxKey)], "")
 }
 
 func (c Condition) alert() sdk.Alert {

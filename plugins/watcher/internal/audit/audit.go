@@ -129,7 +129,7 @@ func (a *audit) certificates() {
 	}
 	var domains, troubles []string
 	for _, probe := range probes {
-		if c, bad := a.Certificate(probe); bad {
+		if c, bad := a.Certificate(probe); bad && !a.Settings.Ignores(c.Key()) {
 			domains, troubles = append(domains, probe.Domain), append(troubles, c.Title+".")
 		}
 	}

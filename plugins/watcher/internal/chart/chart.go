@@ -15,7 +15,7 @@ import (
 const (
 	width        = 1080
 	margin       = 36
-	headerHeight = 120
+	headerHeight = 140
 	panelHeight  = 330
 	legendHeight = 44
 	axisHeight   = 70
@@ -69,7 +69,7 @@ func (s Series) Peak() Point {
 }
 
 func (p Panel) height() float64 {
-	return legendHeight*float64(1+len(p.Series)) + 16 + panelHeight + axisHeight
+	return legendHeight*float64(1+len(p.Series)) + 24 + panelHeight + axisHeight
 }
 
 // top returns a round number that is above every value.

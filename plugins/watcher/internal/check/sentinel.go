@@ -116,7 +116,9 @@ func (r round) setuid(ctx context.Context) ([]alarm.Condition, error) {
 		if change.Before == "" {
 			suspicions = append(suspicions, suspicion{file: change.Name, Condition: alarm.Condition{
 				Kind: "setuid", Subject: change.Name, Level: sdk.Critical, Title: "There is a new setuid program, " + change.Name,
-				Detail: "Whoever runs it gets its owner's rights, and no package installed it that way." + unexplained,
+				// In a crowded directory, the bounded search may lose a file and find it again.
+				Cooldown: show.Day,
+				Detail:   "Whoever runs it gets its owner's rights, and no package installed it that way." + unexplained,
 			}})
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pipe-chatops/pipe/plugins/watcher/internal/alarm"
 	"github.com/pipe-chatops/pipe/sdk"
 )
 
@@ -90,6 +91,11 @@ func (s Settings) validate() error {
 // Ignores reports whether the operator has asked not to hear of the key.
 func (s Settings) Ignores(key string) bool {
 	return slices.ContainsFunc(s.Ignore, func(pattern string) bool { return matches(pattern, key) })
+}
+
+// Heeded drops the conditions that are ignored, or are only fading.
+func (s Settings) Heeded(conditions []alarm.Condition) []alarm.Condition {
+	return slices.DeleteFunc(conditions, func(c alarm.Condition) bool { return c.Fading || s.Ignores(c.Key()) })
 }
 
 // matches is a glob whose * also crosses slashes, since keys hold paths.

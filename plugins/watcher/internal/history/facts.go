@@ -118,12 +118,17 @@ func UnitFacts(units []server.Unit) map[string]string {
 			return u.Name, "enabled, on demand"
 		case u.Enabled:
 			return u.Name, "enabled, " + u.State
-		case u.Detail == "running" && !u.Triggered && !strings.Contains(u.Name, "@") && !strings.HasPrefix(u.Name, "systemd-"):
+		case u.Detail == "running" && !u.Triggered && !isTransient(u.Name):
 			return u.Name, "active"
 		default:
 			return "", ""
 		}
 	})
+}
+
+func isTransient(unit string) bool {
+	family, _, several := strings.Cut(unit, "-")
+	return strings.Contains(unit, "@") || several && (family == "systemd" || family == "run" || family == "pipe")
 }
 
 // ContainerFacts includes the image's id, which changes when its tag does not.

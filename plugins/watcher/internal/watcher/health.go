@@ -37,15 +37,12 @@ func health(_ context.Context, s *check.Survey) (sdk.Reply, error) {
 }
 
 func writeResources(page *show.Page, s *check.Survey, host server.Host) {
-	fine := true
-	for _, c := range check.Resources(host, s.Settings) {
-		if !c.Fading {
-			fine = false
-			page.Item(bad + c.Title)
-		}
+	conditions := s.Settings.Heeded(check.Resources(host, s.Settings))
+	for _, c := range conditions {
+		page.Item(bad + c.Title)
 	}
-	if fine {
-		page.Item(good + "Disks, memory and load are within their limits")
+	if len(conditions) == 0 {
+		page.Item(good + "Disks, memory and load raise no alert")
 	}
 	if host.Systemd {
 		page.Item("Services: " + describeUnits(s))
@@ -60,7 +57,7 @@ func writeSites(page *show.Page, s *check.Survey, limit int) {
 	probes, err := s.Probes()
 	var troubled, fine []string
 	for _, probe := range probes {
-		if conditions := s.Site(probe); len(conditions) > 0 {
+		if conditions := s.Settings.Heeded(s.Site(probe)); len(conditions) > 0 {
 			troubled = append(troubled, bad+titles(conditions))
 		} else {
 			fine = append(fine, good+probe.Domain+": "+describeProbe(probe, s))
