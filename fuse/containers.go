@@ -66,7 +66,10 @@ func (p *planner) planProject(ctx context.Context, op classify.ComposeOp, blocks
 		if op.Verb == "restart" {
 			reload = with("restart")
 		}
-		p.addLoad(service{Name: "project " + op.Dir, Roots: []string{op.Dir}, Reload: command{Text: reload, Dir: op.Dir}})
+		// A first start that its own inverse takes down has no earlier files to go back to.
+		if !p.hasInverse || p.hasRun(ctx, op.Dir) {
+			p.addLoad(service{Name: "project " + op.Dir, Roots: []string{op.Dir}, Reload: command{Text: reload, Dir: op.Dir}})
+		}
 		p.addCheck(check{
 			Name: "the containers of " + op.Dir + " are up", Kind: checkContainer, Dir: op.Dir, Needs: "docker", Demanded: true,
 			Script: fmt.Sprintf("ids=$(%s 2>/dev/null)\n[ -n \"$ids\" ] || { echo there are none; exit 1; }\n%s $ids",
@@ -87,6 +90,12 @@ func (p *planner) planProject(ctx context.Context, op classify.ComposeOp, blocks
 	default:
 		p.gap("compose " + op.Verb)
 	}
+}
+
+// hasRun reports whether a Compose project in dir may have containers.
+func (p *planner) hasRun(ctx context.Context, dir string) bool {
+	ids, err := p.machine.output(ctx, p.Work.privileged(shell.Join("docker", "ps", "-aq", "--filter", "label=com.docker.compose.project.working_dir="+dir)), nil)
+	return err != nil || strings.TrimSpace(ids) != ""
 }
 
 // judgeContainers accepts a Compose service that has finished well, such as a

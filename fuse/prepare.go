@@ -24,6 +24,8 @@ type planner struct {
 	saved int64
 	// probeSites asks for site checks, and stops says that the change is meant to take something down.
 	probeSites, stops bool
+	// hasInverse is set if the caller has supplied the way back.
+	hasInverse bool
 	// ways lists what an undo does, for the sentence that says so.
 	ways []string
 }
@@ -35,7 +37,7 @@ func (f *Fuse) Prepare(ctx context.Context, m Machine, change Change) (Plan, err
 		return Plan{}, errors.New("a change is either a script or a file")
 	}
 	effects := change.Effects
-	p := &planner{fuse: f, machine: m, Plan: &Plan{Summary: change.Summary, Target: m.target, Work: work{
+	p := &planner{fuse: f, machine: m, hasInverse: len(change.Inverse) > 0, Plan: &Plan{Summary: change.Summary, Target: m.target, Work: work{
 		Script: change.Script, Dir: change.Dir, Timeout: change.Timeout, MaxOutput: change.MaxOutput,
 		Detached: change.Script != "" && (change.Detach || effects.Packages), Sudo: effects.Sudo,
 	}}}
@@ -61,7 +63,7 @@ func (f *Fuse) Prepare(ctx context.Context, m Machine, change Change) (Plan, err
 		p.planSites(ctx)
 	}
 	p.planSafeguards(change)
-	p.noteGaps(effects, len(change.Inverse) > 0)
+	p.noteGaps(effects)
 	p.finish()
 	return *p.Plan, ctx.Err()
 }
@@ -79,11 +81,11 @@ func (p *planner) planSafeguards(change Change) {
 	}
 }
 
-func (p *planner) noteGaps(effects classify.Effects, hasInverse bool) {
+func (p *planner) noteGaps(effects classify.Effects) {
 	if effects.Packages {
 		p.gap("changes to packages")
 	}
-	if effects.Opaque && !effects.Packages && !hasInverse {
+	if effects.Opaque && !effects.Packages && !p.hasInverse {
 		p.gap("effects that Pipe cannot foresee")
 	}
 	if p.Work.Detached {

@@ -31,6 +31,8 @@ type Plan struct {
 	// Title heads the approval card.
 	Title string   `json:"title,omitempty"`
 	Steps []Action `json:"steps"`
+	// Warnings follow the title, a sentence each.
+	Warnings []string `json:"warnings,omitempty"`
 	// Ask requests confirmation even for routine work.
 	Ask bool `json:"ask,omitempty"`
 	// DryRun runs nothing: the outcome is Previewed.

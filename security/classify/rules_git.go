@@ -48,6 +48,9 @@ func git(c *call) {
 		c.ask(ReasonRemote)
 	}
 	c.askByClass(p, p.class()&(paths.Access|paths.Startup|paths.System))
+	if c.facts.Workshop != "" && paths.Within(p.real, c.resolve(c.facts.Workshop, true).real) {
+		c.askWhy(ReasonCode, "Code in the workshop can plant hooks that git would run on the server.")
+	}
 	if strings.Contains(p.real, unknown) {
 		c.dynamic("Which repository it means")
 	} else {

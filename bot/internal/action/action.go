@@ -130,6 +130,8 @@ type Plan struct {
 	// Title heads the card of a plan with several steps.
 	Title string   `json:"title,omitempty"`
 	Steps []Action `json:"steps"`
+	// Warnings follow the title, a sentence each.
+	Warnings []string `json:"warnings,omitempty"`
 	// Ask requests confirmation even for routine work.
 	Ask bool `json:"ask,omitempty"`
 	// DryRun returns the preview and runs nothing.

@@ -24,6 +24,10 @@ func (g *Gate) ask(ctx context.Context, r *run, why string, twoPerson bool) (act
 	}
 	request := broker.Request{Actor: r.actor, Plan: r.plan, Why: why, TwoPerson: twoPerson}
 	request.Plan.Title = g.config.Redactor.Text(r.plan.Title)
+	request.Plan.Warnings = nil
+	for _, warning := range r.plan.Warnings {
+		request.Plan.Warnings = append(request.Plan.Warnings, g.config.Redactor.Command(warning))
+	}
 	for _, s := range r.steps {
 		request.Steps = append(request.Steps, broker.Step{
 			Verdict: s.assessment.Verdict, Reasons: s.reasons(), Preview: s.prepared.Preview, State: s.prepared.State,

@@ -25,6 +25,7 @@ func card(approval broker.Approval, reader reader) chat.Message {
 	message := chat.Message{Purpose: chat.Card, Blocks: []chat.Block{chat.Heading(oneLine(cardHeading(approval)))}}
 	add := func(lines ...string) { message.Blocks = appendText(message.Blocks, lines...) }
 	add(approval.Plan.Title)
+	add(prefixed("⚠ ", approval.Plan.Warnings)...)
 	if reader == otherAdmin {
 		add(strings.TrimSpace("Asked by " + approval.Actor.Name + " (" + approval.Actor.Label() + ")"))
 	}

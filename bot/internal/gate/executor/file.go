@@ -33,8 +33,9 @@ func (r ReadFile) Assess(ctx context.Context, request gate.Request) (gate.Assess
 	if err != nil {
 		return gate.Assessment{}, err
 	}
+	result := classify.ReadFile(path, machine.Facts)
 	return gate.Assessment{
-		Result: classify.ReadFile(path, machine.Facts), Summary: "read_file(" + path + ")",
+		Result: result, Taints: inClone(machine.Facts, result.Effects.Reads), Summary: "read_file(" + path + ")",
 		Target: machine.Target, HostHelper: machine.HostHelper, SparesServers: true, ReadsOnly: true,
 	}, nil
 }
