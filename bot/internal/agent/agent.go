@@ -137,6 +137,9 @@ func (a *Agent) Resume(ctx context.Context, session action.Session, outcome acti
 		return Result{}, ErrNotWaiting
 	}
 	r.history.Waiting = nil
+	if waiting.Tainted {
+		r.session.Taint()
+	}
 	r.progress, r.images = waiting.Progress, waiting.Images
 	r.resume = &action.Resume{State: waiting.State, Outcome: outcome}
 	if len(waiting.State) > 0 {

@@ -45,6 +45,8 @@ type waiting struct {
 	State    []byte      `json:"state,omitempty"`
 	Progress progress    `json:"progress"`
 	Images   []llm.Media `json:"images,omitempty"`
+	// Tainted may have become true after the approval stored its actor.
+	Tainted bool `json:"tainted,omitempty"`
 }
 
 func (a *Agent) load(ctx context.Context, at place) (*history, error) {

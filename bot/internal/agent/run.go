@@ -162,7 +162,7 @@ func (r *run) wrapUp(summary, limit string) Result {
 }
 
 func (r *run) wait(reply action.Reply) {
-	w := &waiting{Approval: reply.Outcome.Approval, State: reply.State, Progress: r.progress}
+	w := &waiting{Approval: reply.Outcome.Approval, State: reply.State, Progress: r.progress, Tainted: r.session.Actor().Tainted}
 	size := 0
 	for _, image := range r.images {
 		size += len(image.Data)
