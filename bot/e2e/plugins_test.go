@@ -81,10 +81,18 @@ func TestWebSearch(t *testing.T) {
 	web := httptest.NewServer(services)
 	defer web.Close()
 	services.Link = web.URL + "/page"
+	const authorization = "open-sesame-4711"
+	var authorized atomic.Bool
+	searx := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		authorized.Store(r.Header.Get("Authorization") == authorization)
+		w.WriteHeader(http.StatusBadGateway)
+	}))
+	defer searx.Close()
 	config := "[plugins.websearch]\n"
 	for _, service := range []string{"duckduckgo", "stackexchange", "wikipedia", "endoflife", "osv"} {
 		config += fmt.Sprintf("%s_url = %q\n", service, web.URL)
 	}
+	config += fmt.Sprintf("searxng_url = %q\n[plugins.websearch.secrets]\nsearxng_authorization = %q\n", searx.URL, authorization)
 	p := harness.Start(t, harness.Options{Config: config})
 	ask := func(message, tool, args string, want ...string) {
 		t.Helper()
@@ -95,11 +103,15 @@ func TestWebSearch(t *testing.T) {
 
 	ask("search the error", "web_search", `{"query": "nginx 502"}`, "DuckDuckGo could not be searched", services.Link)
 	harness.Contains(t, p.Audit(), "POST "+web.URL+"/html/ q=nginx+502 → status=202")
+	if !authorized.Load() {
+		t.Error("SearXNG did not get its secret")
+	}
 	ask("ask wikipedia", "web_search", `{"query": "gateway", "source": "wikipedia"}`, "Results from Wikipedia")
 	ask("check openssl", "software_info", `{"operation": "vulns", "name": "openssl", "version": "3.0.1", "ecosystem": "Debian:12"}`, "fixed in 3.0.15")
 
 	before := len(services.Paths())
 	ask("search the password", "web_search", `{"query": "DB_PASSWORD=hunter2-is-not-safe"}`, "REFUSED", "secrets stay on this server")
+	ask("search the key", "web_search", `{"query": "`+authorization+`"}`, "REFUSED", "secrets stay on this server")
 	ask("read the intranet", "web_fetch", fmt.Sprintf(`{"url": %q}`, private.URL), "REFUSED", "Only public addresses")
 	if len(services.Paths()) > before || reached.Load() {
 		t.Error("a refused request was sent")

@@ -69,7 +69,7 @@ func (d *decoder) setting(key string, value toml.Primitive) json.RawMessage {
 		encoded, err = json.Marshal(list)
 	case kindText:
 		text := shape.text
-		if strings.Contains(text, "${") || soundsSecret(key[strings.LastIndex(key, ".")+1:]) {
+		if strings.Contains(text, "${") || strings.Contains(key, ".secrets.") || soundsSecret(key[strings.LastIndex(key, ".")+1:]) {
 			text = d.secret(key, text).Reveal()
 		}
 		encoded, err = json.Marshal(text)
