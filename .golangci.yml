@@ -53,26 +53,26 @@ linters:
     depguard:
       rules:
         security:
-          files: ["**/security/**"]
+          files: ["${config-path}/security/**"]
           deny:
             - {pkg: github.com/pipe-chatops/pipe/bot, desc: security imports nothing else of ours}
             - {pkg: github.com/pipe-chatops/pipe/fuse, desc: security imports nothing else of ours}
             - {pkg: github.com/pipe-chatops/pipe/sdk, desc: security imports nothing else of ours}
             - {pkg: github.com/pipe-chatops/pipe/plugins, desc: security imports nothing else of ours}
         fuse:
-          files: ["**/fuse/**"]
+          files: ["${config-path}/fuse/**"]
           deny:
             - {pkg: github.com/pipe-chatops/pipe/bot, desc: fuse imports only security}
             - {pkg: github.com/pipe-chatops/pipe/sdk, desc: fuse imports only security}
             - {pkg: github.com/pipe-chatops/pipe/plugins, desc: fuse imports only security}
         sdk-and-plugins:
-          files: ["**/sdk/**", "**/plugins/**"]
+          files: ["${config-path}/sdk/**", "${config-path}/plugins/**"]
           deny:
             - {pkg: github.com/pipe-chatops/pipe/bot, desc: plugins import only the sdk}
             - {pkg: github.com/pipe-chatops/pipe/fuse, desc: plugins import only the sdk}
             - {pkg: github.com/pipe-chatops/pipe/security, desc: plugins import only the sdk}
         no-plugins-in-the-core:
-          files: ["**/sdk/**", "**/bot/internal/**", "**/bot/cmd/**"]
+          files: ["${config-path}/sdk/**", "**/bot/internal/**", "**/bot/cmd/**"]
           deny:
             - {pkg: github.com/pipe-chatops/pipe/plugins, desc: plugins run in their own processes}
         action:
