@@ -80,7 +80,7 @@ func TestTheWatcherTellsIntrudersFromPipeAndDescribesTheServer(t *testing.T) {
 
 	pipe.Admin.Send("/run echo '# by Pipe' >> /etc/ssh/sshd_config.d/50-lab.conf")
 	pipe.Admin.Press(pipe.Admin.WaitButton("Approve"), "Approve")
-	pipe.Admin.WaitButton("Undo")
+	pipe.Admin.Press(pipe.Admin.WaitButton("Keep"), "Keep")
 	server.Run("ssh-keygen -q -t ed25519 -N '' -C intruder -f /tmp/key; cat /tmp/key.pub >>/home/deploy/.ssh/authorized_keys; chmod u+s /usr/bin/find")
 	pipe.Admin.Wait("Critical: A new SSH key opens the account deploy", "intruder")
 	pipe.Admin.Wait("Critical: There is a new setuid program, /usr/bin/find")

@@ -94,9 +94,10 @@ func (p *directiveParser) word() string {
 	text := p.rest
 	if quote := text[0]; quote == '"' || quote == '\'' && p.end == ';' || quote == '`' && p.end != ';' {
 		for i := 1; i < len(text); i++ {
-			if text[i] == '\\' {
+			switch text[i] {
+			case '\\':
 				i++
-			} else if text[i] == quote {
+			case quote:
 				p.rest = text[i+1:]
 				return text[1:i]
 			}

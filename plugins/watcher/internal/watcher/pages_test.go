@@ -69,7 +69,7 @@ func (w *world) remember(days int) {
 			continue
 		}
 		sample := history.SampleOf(host, at)
-		sample.Load = 0.7 + 0.4*math.Sin(hours/3.8) + 0.15*math.Sin(hours*hours*7) + 4.5*math.Exp(-math.Pow(hours-8, 2)*9)
+		sample.Load = 0.7 + 0.4*math.Sin(hours/3.8) + 0.15*math.Sin(hours*hours*7) + 4.5*math.Exp(-9*(hours-8)*(hours-8))
 		sample.Memory, sample.Swap = 30+math.Mod(hours, 9)*4, 4
 		for mount := range sample.Disks {
 			sample.Disks[mount] -= hours / 10
