@@ -69,7 +69,7 @@ func drawMap(ctx context.Context, call *sdk.Call, title string, maxLines int) (s
 	var notes []string
 	// Without a name the map is still worth having, and with no targets there is no list.
 	host, _ := server.QueryHost.Ask(ctx, call)
-	targets, _ := sdk.Query[[]infra.Target](ctx, call, string(sdk.ListTargets))
+	targets, _ := server.QueryTargets.Ask(ctx, call)
 	sites := ask(ctx, call, server.QuerySites, &notes)
 	panels := infra.Panels(infra.Server{
 		Sites: sites.Sites, Targets: targets, Containers: ask(ctx, call, server.QueryContainers, &notes),

@@ -41,13 +41,7 @@ type Server struct {
 	Units      []server.Unit
 	// Ports is nil if they are unknown, which must not be drawn as "nothing listens".
 	Ports   []server.Port
-	Targets []Target
-}
-
-// Target is another machine that Pipe manages.
-type Target struct {
-	Name string `json:"name"`
-	Kind string `json:"kind"`
+	Targets []server.Target
 }
 
 type mapper struct {
@@ -73,7 +67,7 @@ func Panels(s Server) []draw.Graph {
 	m.list("Services", m.services())
 	var targets []draw.Node
 	for _, target := range s.Targets {
-		targets = append(targets, draw.Node{Title: target.Name, Details: []string{target.Kind}, Colour: passiveColour})
+		targets = append(targets, draw.Node{Title: target.Name, Details: []string{strings.TrimSpace(target.Kind + " " + target.Address)}, Colour: passiveColour})
 	}
 	m.list("Other servers", targets)
 	return m.panels

@@ -56,16 +56,12 @@ func once[Answer any](ctx context.Context, call *sdk.Call, query server.Query[An
 
 // backupPaths adds the backups in Pipe's directory to those in the settings.
 func (s *Survey) backupPaths(ctx context.Context) []string {
-	type entry struct {
-		Path string `json:"path"`
-		Kind string `json:"kind"`
-	}
 	paths := slices.Clone(s.Settings.Backups)
 	// Without a directory there are only the settings' paths.
-	directory, _ := sdk.Query[[]entry](ctx, s.Call, string(sdk.ListDirectory))
-	for _, e := range directory {
-		if e.Kind == "backup" {
-			paths = append(paths, e.Path)
+	directory, _ := server.QueryDirectory.Ask(ctx, s.Call)
+	for _, place := range directory {
+		if place.Kind == "backup" {
+			paths = append(paths, place.Path)
 		}
 	}
 	slices.Sort(paths)

@@ -35,6 +35,17 @@ func TestHealthPutsTroubleFirst(t *testing.T) {
 	says(t, w.pipe().Command("health", ""), "✓ Disks", "✗ z.test answers with error 502", "✓ shop.test: 200", "certificate for 90 days", "✓ /b: 3 hours old, 2.0 KiB")
 }
 
+func TestBackupsComeFromTheSettingsAndTheDirectory(t *testing.T) {
+	w := newWorld(t)
+	w.settings = `{"backups": ["/b", "/c"]}`
+	pipe := w.pipe()
+	pipe.Queries["directory"] = encode([]server.Place{{Path: "/a", Kind: "backup"}, {Path: "/b", Kind: "backup"}, {Path: "/app", Kind: "repo"}})
+	plans := pipe.Command("health", "").Plans
+	if asked := string(plans[len(plans)-1].Steps[0].Inspect.Args); asked != `{"paths":["/a","/b","/c"]}` {
+		t.Errorf("the watcher asked about %s", asked)
+	}
+}
+
 func TestChanges(t *testing.T) {
 	w := newWorld(t)
 	says(t, w.pipe().Command("changes", ""), "no history of changes yet")
