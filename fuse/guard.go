@@ -15,7 +15,8 @@ import (
 
 // The lock-out guard is a directory on the target and a shell process that
 // needs nothing from Pipe. Keep and the revert race to create one symbolic
-// link, so exactly one of them wins. A guard waits for those set after it, so
+// link, so exactly one of them wins; Keep renames the directory before it clears
+// it, so the link cannot be made again. A guard waits for those set after it, so
 // that several changes unwind newest first.
 const (
 	guardWait = `cd %s || exit
@@ -24,7 +25,7 @@ while [ ! -L decision ] && [ -s deadline ] && [ "$(date +%%s)" -lt "$(cat deadli
 for later in $(cat later 2>/dev/null); do
 	while [ ! -L decision ] && [ ! -e "../$later/result" ] && kill -0 "$(cat "../$later/pid")"; do sleep 1; done
 done 2>/dev/null
-ln -s reverted decision 2>/dev/null || exit 0
+ln -s reverted "$PWD/decision" 2>/dev/null || exit 0
 exec >log 2>&1
 result=reverted
 `
@@ -39,11 +40,12 @@ echo its timer did not start; exit 1`
 	guardKeep   = `cd %s || exit
 ln -s kept decision 2>/dev/null
 [ "$(readlink decision)" = kept ] || { echo late; exit 0; }
-cd / && rm -rf %[1]s`
+cd / && mv %[1]s %[1]s.kept && rm -rf %[1]s.kept`
+	// The process is looked at first: it may finish between the two looks.
 	guardStatus = `cd %s 2>/dev/null || { echo lost; exit 0; }
-if [ -s result ]; then cat result log
-elif kill -0 "$(cat pid)" 2>/dev/null && ! grep -qs '^State:.Z' "/proc/$(cat pid)/status" &&
-	{ [ ! -d /proc/self ] || grep -q guard.sh "/proc/$(cat pid)/cmdline"; }; then echo waiting
+pid=$(cat pid 2>/dev/null)
+if kill -0 "$pid" 2>/dev/null && { [ ! -d /proc/self ] || grep -qs guard.sh "/proc/$pid/cmdline"; }; then echo waiting
+elif [ -s result ]; then cat result log
 else [ "$(readlink decision)" = kept ] || rm -f decision; echo dead; fi`
 )
 
@@ -136,7 +138,7 @@ func (m Machine) writeGuard(ctx context.Context, dir string, back rollback) erro
 		}
 		step(fmt.Sprintf("cd %s && %s", shell.Quote(path.Join("/", c.Dir)), c.Text), []byte(c.Input), onFailure)
 	}
-	put("guard.sh", []byte(script+"rm -f input-*\necho $result >result\n"))
+	put("guard.sh", []byte(script+"echo $result >result\nrm -f input-*\n"))
 	return errors.Join(errs...)
 }
 
