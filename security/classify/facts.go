@@ -14,8 +14,8 @@ type Facts struct {
 	// Root is where the target's files are mounted here, such as /hostfs.
 	// Paths in commands, in Facts and in effects do not include it.
 	Root string `json:"root,omitempty"`
-	// Remote means that the target's files cannot be seen: paths are judged by
-	// name alone, and every edit asks.
+	// Remote means that the target is another machine: every edit asks, and
+	// unless Files is set, paths are judged by name alone.
 	Remote bool `json:"remote,omitempty"`
 	// POSIX means that the command will be given to a shell other than bash.
 	POSIX bool `json:"posix,omitempty"`
@@ -56,11 +56,10 @@ func (f Facts) withDefaults() Facts {
 		f.Home = "/root"
 	}
 	switch {
-	case f.Remote:
-		f.Files = nil
-	case f.Files == nil && f.Root == "":
+	case f.Remote || f.Files != nil:
+	case f.Root == "":
 		f.Files, _ = os.DirFS("/").(fs.ReadLinkFS)
-	case f.Files == nil:
+	default:
 		f.Files, _ = os.DirFS(f.Root).(fs.ReadLinkFS)
 	}
 	return f

@@ -88,6 +88,7 @@ func New(ctx context.Context, options Options) (*App, error) {
 		a.wireServer,
 		a.wireInventory,
 		a.wireContainers,
+		a.wireTargets,
 		a.wireStatus,
 		a.wirePages,
 		a.wireTerminal,

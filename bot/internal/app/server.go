@@ -13,6 +13,7 @@ import (
 	"github.com/pipe-chatops/pipe/bot/internal/inventory"
 	"github.com/pipe-chatops/pipe/bot/internal/runner"
 	"github.com/pipe-chatops/pipe/bot/internal/runner/docker"
+	"github.com/pipe-chatops/pipe/bot/internal/targets"
 	"github.com/pipe-chatops/pipe/bot/internal/tools"
 	"github.com/pipe-chatops/pipe/fuse"
 	"github.com/pipe-chatops/pipe/security/sandbox"
@@ -25,6 +26,7 @@ type server struct {
 	local     executor.Machine
 	docker    *docker.Engine
 	inventory *inventory.Inventory
+	fleet     *targets.Fleet
 }
 
 // wireServer connects the gate to the local machine, and adds the core tools.
@@ -49,16 +51,16 @@ func (a *App) wireServer(context.Context) (err error) {
 	a.gate.Handle(action.KindInspect, a.inspectors)
 
 	a.addTools(tools.ExecuteCommand(), tools.ReadFile(), tools.WriteFile(), tools.ChangeDirectory())
-	a.addCommands(tools.Run())
+	a.addCommands(tools.Run(a.runEverywhere))
 	return nil
 }
 
 // machine implements executor.Machines.
-func (a *App) machine(_ context.Context, target string) (executor.Machine, error) {
+func (a *App) machine(ctx context.Context, target string) (executor.Machine, error) {
 	if target == "" || target == action.HostTarget {
 		return a.local, nil
 	}
-	return executor.Machine{}, fmt.Errorf("there is no target named %q", target)
+	return a.fleet.Machine(ctx, target)
 }
 
 func (a *App) describeHost() string {

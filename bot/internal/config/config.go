@@ -33,6 +33,7 @@ type Config struct {
 	Conversations Conversations     `toml:"conversations"`
 	Host          Host              `toml:"host"`
 	Report        Report            `toml:"report"`
+	Targets       Targets           `toml:"targets"`
 	Workshop      Workshop          `toml:"workshop"`
 	Webhook       Webhook           `toml:"webhook"`
 	Inbox         Inbox             `toml:"inbox"`

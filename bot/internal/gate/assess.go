@@ -53,6 +53,10 @@ func (g *Gate) assess(ctx context.Context, session *Session, actor action.Actor,
 		if executor == nil {
 			return nil, fmt.Errorf("this Pipe cannot carry out %s actions", a.Kind())
 		}
+		a, err := g.pin(ctx, a)
+		if err != nil {
+			return nil, err
+		}
 		r.plan.Steps[i] = anchor(a, session.Dir())
 		request := Request{Actor: actor, Action: r.plan.Steps[i], Plugin: plan.Plugin, URLAllowed: session.urlAllowed}
 		assessment, err := executor.Assess(ctx, request)

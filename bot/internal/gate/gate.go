@@ -68,6 +68,7 @@ type Gate struct {
 	config     Config
 	executors  map[action.Kind]Executor
 	announcer  Announcer
+	pinner     Pinner
 	continuing continuing
 
 	mu sync.Mutex

@@ -8,7 +8,8 @@ import (
 )
 
 type readArgs struct {
-	Path string `json:"path"`
+	Path   string `json:"path"`
+	Target string `json:"target,omitempty" jsonschema:"Leave out for this server."`
 }
 
 // ReadFile returns the read_file tool.
@@ -17,7 +18,7 @@ func ReadFile() action.Tool {
 		Name: "read_file", Group: action.CoreGroup,
 		Description: "Read a text file. Secrets come back redacted. For logs and other long files use tail or grep.",
 	}, func(ctx context.Context, call action.Call, args readArgs) (action.Reply, error) {
-		return call.Do(ctx, action.One(action.Action{ReadFile: &action.ReadFile{Path: args.Path}})), nil
+		return call.Do(ctx, action.One(action.Action{Target: args.Target, ReadFile: &action.ReadFile{Path: args.Path}})), nil
 	})
 }
 
@@ -25,6 +26,7 @@ type writeArgs struct {
 	Path string `json:"path"`
 	// A pointer, so that a forgotten argument does not empty the file.
 	Content *string `json:"content" jsonschema:"The whole new content."`
+	Target  string  `json:"target,omitempty" jsonschema:"Leave out for this server."`
 }
 
 // WriteFile returns the write_file tool.
@@ -36,6 +38,6 @@ func WriteFile() action.Tool {
 		if args.Content == nil {
 			return action.Reply{}, errors.New("content is missing; give the file's whole new content")
 		}
-		return call.Do(ctx, action.One(action.Action{WriteFile: &action.WriteFile{Path: args.Path, Content: *args.Content}})), nil
+		return call.Do(ctx, action.One(action.Action{Target: args.Target, WriteFile: &action.WriteFile{Path: args.Path, Content: *args.Content}})), nil
 	})
 }

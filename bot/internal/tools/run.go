@@ -9,14 +9,18 @@ import (
 	"github.com/pipe-chatops/pipe/bot/internal/action"
 )
 
-// Run returns /run, which sends a typed command through the gate.
-func Run() action.SlashCommand {
+// Run returns /run, which sends a typed command through the gate. It leaves
+// /run @all to everywhere.
+func Run(everywhere func(ctx context.Context, call action.Call, script string) (action.Reply, error)) action.SlashCommand {
 	return action.SlashCommand{
-		Name: "run", Usage: "[@target] COMMAND", Help: "Run a command through the safety checks",
+		Name: "run", Usage: "[@target|@all] COMMAND", Help: "Run a command through the safety checks",
 		Run: func(ctx context.Context, call action.Call) (action.Reply, error) {
 			target, script := splitTarget(call.Text)
 			if script == "" {
 				return action.Reply{}, errors.New("Say what to run, as in /run df -h.")
+			}
+			if target == action.AllTargets {
+				return everywhere(ctx, call, script)
 			}
 			return call.Do(ctx, action.One(action.Action{Target: target, Command: &action.Command{Script: script}})), nil
 		},

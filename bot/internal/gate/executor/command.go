@@ -38,7 +38,7 @@ func (c Command) Assess(ctx context.Context, request gate.Request) (gate.Assessm
 		return gate.Assessment{}, err
 	}
 	script := request.Action.Command.Script
-	result := judgeSafeguards(classify.Command(script, machine.Facts), request.Action.Safeguards, machine.Facts)
+	result := judgeSafeguards(machine.judge(ctx, script), request.Action.Safeguards, machine.Facts)
 	return gate.Assessment{
 		Result: result, Taints: inClone(machine.Facts, result.Effects.Reads),
 		Summary: script, Target: machine.Target, HostHelper: machine.HostHelper,

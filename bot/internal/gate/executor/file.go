@@ -9,7 +9,6 @@ import (
 	"github.com/pipe-chatops/pipe/bot/internal/action"
 	"github.com/pipe-chatops/pipe/bot/internal/gate"
 	"github.com/pipe-chatops/pipe/fuse"
-	"github.com/pipe-chatops/pipe/security/classify"
 )
 
 const (
@@ -33,7 +32,7 @@ func (r ReadFile) Assess(ctx context.Context, request gate.Request) (gate.Assess
 	if err != nil {
 		return gate.Assessment{}, err
 	}
-	result := classify.ReadFile(path, machine.Facts)
+	result := machine.judgeReadFile(ctx, path)
 	return gate.Assessment{
 		Result: result, Taints: inClone(machine.Facts, result.Effects.Reads), Summary: "read_file(" + path + ")",
 		Target: machine.Target, HostHelper: machine.HostHelper, SparesServers: true, ReadsOnly: true,
@@ -85,7 +84,7 @@ func (w WriteFile) Assess(ctx context.Context, request gate.Request) (gate.Asses
 		return gate.Assessment{}, err
 	}
 	return gate.Assessment{
-		Result:  judgeSafeguards(classify.WriteFile(write.Path, write.Content, machine.Facts), request.Action.Safeguards, machine.Facts),
+		Result:  judgeSafeguards(machine.judgeWriteFile(ctx, write.Path, write.Content), request.Action.Safeguards, machine.Facts),
 		Summary: "write_file(" + write.Path + ")", Target: machine.Target, HostHelper: machine.HostHelper,
 	}, nil
 }

@@ -4,6 +4,7 @@ package executor
 
 import (
 	"context"
+	"io/fs"
 
 	"github.com/pipe-chatops/pipe/bot/internal/runner"
 	"github.com/pipe-chatops/pipe/fuse"
@@ -19,6 +20,9 @@ type Machine struct {
 	Fuse   fuse.Machine
 	// Facts holds the default directory, which an action's own replaces.
 	Facts classify.Facts
+	// View, on a remote machine, shows its files to look. An error means that
+	// look was not shown all that it asked for.
+	View func(ctx context.Context, look func(fs.ReadLinkFS)) error
 	// HostHelper is set if commands run through the privileged helper container.
 	HostHelper bool
 }
