@@ -30,7 +30,8 @@ const (
 // family maps the names of programs, set apart by spaces, to their rule.
 type family map[string]rule
 
-// programs is filled by a function, as the rules of wrappers lead back to it.
+// programs is filled once, on first use. sync.OnceValue would be an
+// initialisation cycle, as the rules of wrappers lead back here.
 var programs struct {
 	once  sync.Once
 	rules map[string]rule
@@ -160,6 +161,10 @@ func (c *call) parseWords(table string, words []string) arguments {
 			c.ask(o.asks)
 		case o.asks != "":
 			c.askOpaque(o.asks, "")
+		}
+		// If the table is wrong about an option taking a value, it must not hide the next.
+		if o.detached && !strings.Contains(table, lenient) && looksLikeOption(o.value) {
+			c.askOpaque(ReasonUnknown, shown(o.value)+" could be an option, or the value of "+o.name+". Attach it to the option.")
 		}
 		switch {
 		case o.kind == '<':

@@ -9,7 +9,7 @@ import (
 //
 //	-q|--quiet        a flag, with its spellings; rules know it by the first
 //	-n|--lines=       takes a value, attached or as the next word
-//	--color?          takes a value only if attached
+//	-i|--in-place?    takes a value only if attached, as any long option may
 //	-f|--file<        takes the name of a file that is read
 //	-o|--output>      takes the name of a file that is written, and asks
 //	--flush!delete    asks, for that reason; it may follow =, ? or nothing
@@ -35,9 +35,15 @@ type option struct {
 	// kind is the entry's suffix: one of = ? < >, or 0 for a flag.
 	kind byte
 	asks Reason
+	// detached means that the value was a word of its own.
+	detached bool
 }
 
 func (o option) needsValue() bool { return o.kind == '=' || o.kind == '<' || o.kind == '>' }
+
+func looksLikeOption(word string) bool {
+	return len(word) > 1 && word[0] == '-' && (word[1] == '-' || isLetter(word[1])) && !strings.Contains(word, " ")
+}
 
 // arguments is a command line taken apart.
 type arguments struct {
@@ -110,7 +116,7 @@ func (a *arguments) long(table, word, next string) int {
 	}
 	used := 0
 	if o.value = value; o.needsValue() && !attached {
-		o.value, used = next, 1
+		o.value, o.detached, used = next, true, 1
 	}
 	a.options = append(a.options, o)
 	return used
@@ -134,7 +140,7 @@ func (a *arguments) cluster(table, word, next string) int {
 		}
 		used := 0
 		if o.value = word[i+1:]; o.value == "" && o.needsValue() {
-			o.value, used = next, 1
+			o.value, o.detached, used = next, true, 1
 		}
 		a.options = append(a.options, o)
 		return used
@@ -146,7 +152,7 @@ const entrySuffixes = "=?<>!"
 
 // findOption searches the table's text, which spares building hundreds of maps.
 func findOption(table, name string) (option, bool) {
-	if strings.ContainsAny(name, "| \t\n"+entrySuffixes) {
+	if !strings.HasPrefix(name, "-") || strings.ContainsAny(name, "| \t\n"+entrySuffixes) {
 		return option{}, false
 	}
 	for from := 0; ; {

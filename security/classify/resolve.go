@@ -22,7 +22,7 @@ type place struct {
 	info fs.FileInfo
 	// uncertain means that real may be wrong by the time the command gets there.
 	uncertain bool
-	// relinked means that an earlier part links or moves a directory on the way.
+	// relinked means that even its directory is in doubt, as when an earlier part moves it.
 	relinked bool
 	// private means that the way leads through another process's view of the files.
 	private bool
@@ -69,6 +69,7 @@ func fsName(file string) string {
 // resolve walks an absolute path as the kernel would, within the target's root.
 func (j *judge) resolve(file string, followLast bool) place {
 	p := place{real: "/", uncertain: strings.ContainsAny(file, unknown+guessed)}
+	p.relinked = strings.Contains(file, guessed) && strings.Contains(file, "..")
 	file = strings.ReplaceAll(file, guessed, "")
 	p.given = path.Clean(file)
 	if j.facts.Files == nil && len(j.relinked)+len(j.rewritten) == 0 && !strings.Contains(file, "/proc/") {

@@ -27,6 +27,8 @@ func openssl(c *call) {
 	switch verb := at(c.args, 0); {
 	case listed("x509 req crl", verb):
 		c.parseWords(certificateOptions, args)
+	case verb == "crl2pkcs7" || verb == "pkcs7":
+		c.parseWords("-nocrl -certfile= -print_certs -in= -inform= -noout -text -out>"+oneDash, args)
 	case verb == "verify":
 		c.parseWords("-CAfile= -CApath= -untrusted= -verbose -show_chain -partial_chain -purpose= -verify_hostname="+oneDash, args)
 	case verb == "s_client":
@@ -58,7 +60,7 @@ func tlsClient(c *call, args []string) {
 }
 
 func certbot(c *call) {
-	a := c.parse(`-q|--quiet -n|--non-interactive -v --dry-run --cert-name= --force-renewal --no-random-sleep-on-renew --nginx --apache -d|--domains=
+	a := c.parse(`-q|--quiet -n|--non-interactive -v --dry-run --no-self-upgrade --cert-name= --force-renewal --no-random-sleep-on-renew --nginx --apache -d|--domains=
 		--agree-tos -m|--email= --pre-hook|--post-hook|--deploy-hook|--renew-hook=!code`)
 	switch verb := strings.Join(a.operands, " "); {
 	case verb == "certificates" || verb == "plugins":

@@ -22,9 +22,11 @@ func databaseRules() family {
 		"pg_dump pg_dumpall mysqldump mariadb-dump mongodump mongoexport": {judge: func(c *call) {
 			c.askOpaque(ReasonSecret, "It copies out a whole database, with any credentials in it.")
 		}},
-		"dropdb pg_restore mongorestore pg_dropcluster pg_resetwal": asks(ReasonDelete),
-		"createuser dropuser mysql_secure_installation":             asks(ReasonAccess),
-		"pg_ctl pg_ctlcluster":                                      asks(ReasonOutage),
+		"pg_restore": lister(ProfileRead, "-l|--list", "-l", ReasonDelete),
+		"redis-server mysqld mariadbd postgres mongod memcached": asks(ReasonProcess),
+		"dropdb mongorestore pg_dropcluster pg_resetwal":         asks(ReasonDelete),
+		"createuser dropuser mysql_secure_installation":          asks(ReasonAccess),
+		"pg_ctl pg_ctlcluster":                                   asks(ReasonOutage),
 	}
 }
 

@@ -8,7 +8,7 @@ const lvmReportOptions = `-a|--all -o|--options= -O|--sort= -S|--select= --units
 func diskRules() family {
 	return family{
 		"df":                 harmless(ProfileQuery),
-		"lsblk":              harmless(ProfileTrusted),
+		"lsblk lsscsi":       harmless(ProfileTrusted),
 		"findmnt":            {judge: func(c *call) { c.parse("-F|--tab-file< -o|--output= -t|--types=" + lenient + gnu) }, profile: ProfileTrusted},
 		"blkid":              query(ProfileTrusted, "-o|--output= -s|--match-tag= -t|--match-token= -L|--label= -U|--uuid= -p|--probe -i -l -k"),
 		"mount":              getter(ProfileTrusted, "-l|--show-labels -t|--types= -v", 0, ReasonSystem),
@@ -25,7 +25,7 @@ func diskRules() family {
 		"pvscan vgscan lvscan lvmdiskscan":          query(ProfileTrusted, "-v"),
 		"lvm":                                       verbs{options: lvmReportOptions, reads: "pvs vgs lvs pvdisplay vgdisplay lvdisplay version", otherwise: ReasonSystem}.rule(ProfileTrusted),
 		"dmsetup":                                   verbs{options: "--tree -c", reads: "ls info status deps", otherwise: ReasonSystem}.rule(ProfileTrusted),
-		"smartctl":                                  query(ProfileTrusted, "-a|--all -x|--xall -H|--health -i|--info -A|--attributes -c -j|--json? -d|--device= --scan -t|--test=!system -s=!system"),
+		"smartctl":                                  query(ProfileTrusted, "-a|--all -x|--xall -H|--health -i|--info -A|--attributes -c -j|--json -d|--device= --scan -t|--test=!system -s=!system"),
 		"nvme":                                      verbs{options: "-o|--output-format= -H", reads: "list smart-log id-ctrl id-ns error-log list-subsys", otherwise: ReasonSystem}.rule(ProfileTrusted),
 		"hdparm":                                    query(ProfileTrusted, "-I -i -C -g"),
 		"mdadm":                                     lister(ProfileTrusted, "-D|--detail -E|--examine -Q|--query -s|--scan -b|--brief -v", "-D -E -Q", ReasonSystem),

@@ -35,12 +35,17 @@ type search struct {
 func find(c *call) {
 	s := c.parseSearch()
 	vetted := c.findsNoSecret(s)
+	nearSecrets := slices.ContainsFunc(s.roots, func(root string) bool { return c.holdsSecrets(c.resolve(absolute(c.st.dir, root), true)) }) &&
+		slices.ContainsFunc(s.patterns, func(pattern string) bool {
+			return hasWildcard(pattern) && listed(".conf .yml .ini .xml .txt .php .py .properties", path.Ext(pattern))
+		})
 	if len(s.commands) == 0 {
 		c.needs(ProfileQuery)
 	}
 	for _, command := range s.commands {
-		c.feed(command, "{}", vetted)
+		c.feed(command, "{}", vetted && (!nearSecrets || searchesWords(command)))
 	}
+	c.stdout.nearSecrets = nearSecrets
 	c.stdout.names = vetted && !s.formatted && (len(s.commands) == 0 || c.stdout.names)
 	if !s.deletes {
 		return
@@ -143,10 +148,7 @@ func removesEach(command []string) bool {
 // findsNoSecret reports whether the search can only turn up ordinary files, as
 // far as their names tell.
 func (c *call) findsNoSecret(s search) bool {
-	if slices.ContainsFunc(s.patterns, func(pattern string) bool {
-		pattern = strings.ToLower(strings.NewReplacer(`\`, "", ".*", "*", "$", "").Replace(pattern))
-		return paths.NamesSecret(path.Base(pattern)) || paths.Of(path.Clean("/"+pattern)).Has(paths.Secret) || strings.Contains(pattern, "|") && mentions(pattern, "env pem key id_")
-	}) || slices.ContainsFunc(s.patterns, func(pattern string) bool { return paths.NamesSecret(path.Base(pattern)) }) {
+	if slices.ContainsFunc(s.patterns, findsSecret) {
 		return false
 	}
 	narrow := len(s.patterns) > 0 && !s.loose && !slices.ContainsFunc(s.patterns, func(pattern string) bool { return !isConfigPattern(pattern) })
@@ -154,4 +156,11 @@ func (c *call) findsNoSecret(s search) bool {
 		p := c.resolve(absolute(c.st.dir, root), true)
 		return p.class().Has(paths.Secret) || p.is(c.isPrivate) || !narrow && (c.holdsSecrets(p) || c.containsSecret(p))
 	})
+}
+
+// findsSecret reports whether a pattern or regular expression names secrets.
+func findsSecret(pattern string) bool {
+	asGlob := strings.ToLower(strings.NewReplacer(`\`, "", ".*", "*", "$", "").Replace(pattern))
+	return paths.NamesSecret(path.Base(pattern)) || paths.NamesSecret(path.Base(asGlob)) || paths.Of(path.Clean("/"+asGlob)).Has(paths.Secret) ||
+		strings.Contains(pattern, "|") && mentions(asGlob, "env pem key id_")
 }

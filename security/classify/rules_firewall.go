@@ -7,10 +7,9 @@ import (
 
 // Listing rules needs CAP_NET_ADMIN, and often a lock file, so these are trusted.
 func firewallRules() family {
-	const iptablesReads = "-L|--list -S|--list-rules -n|--numeric -v|--verbose -x|--exact --line-numbers|--line -t|--table= -w|--wait? -V"
 	return family{
-		"iptables iptables-legacy iptables-nft":                firewall("iptables", onlyOptions(iptablesReads, "-L -S -V")),
-		"ip6tables ip6tables-legacy ip6tables-nft":             firewall("ip6tables", onlyOptions(iptablesReads, "-L -S -V")),
+		"iptables iptables-legacy iptables-nft":                firewall("iptables", iptablesReads),
+		"ip6tables ip6tables-legacy ip6tables-nft":             firewall("ip6tables", iptablesReads),
 		"iptables-save ip6tables-save":                         query(ProfileTrusted, "-c|--counters -t|--table= -f|--file>"),
 		"iptables-restore iptables-apply netfilter-persistent": firewall("iptables", nil),
 		"ip6tables-restore":                                    firewall("ip6tables", nil),
@@ -21,7 +20,8 @@ func firewallRules() family {
 		"fail2ban-client": verbs{
 			options: "-t|--test -d -v -V --with-time", reads: "$ status ping version banned get", otherwise: ReasonAccess,
 		}.rule(ProfileQuery),
-		"cscli": verbs{options: "-o= -a|--all", reads: "version metrics:$ *:list alerts:inspect", otherwise: ReasonAccess}.rule(ProfileTrusted),
+		"fail2ban-regex": query(ProfileRead, "-v --print-all-matched --print-all-missed --print-no-missed").reading(),
+		"cscli":          verbs{options: "-o= -a|--all", reads: "version metrics:$ *:list alerts:inspect", otherwise: ReasonAccess}.rule(ProfileTrusted),
 	}
 }
 
@@ -34,11 +34,13 @@ func firewall(frontEnd string, reads func(args []string) bool) rule {
 	}}
 }
 
-func onlyOptions(table, needed string) func([]string) bool {
-	return func(args []string) bool {
-		a := parseArguments(table, args)
-		return a.has(needed) && len(a.strangers) == 0
+func iptablesReads(args []string) bool {
+	// iptables refuses a second command beside a check.
+	if listed("-C --check", at(args, 0)) && !slices.ContainsFunc(args, func(arg string) bool { return begins(arg, "-M --mod -Z --z") }) {
+		return true
 	}
+	a := parseArguments("-L|--list -S|--list-rules -n|--numeric -v|--verbose -x|--exact --line-numbers|--line -t|--table= -w|--wait? -V", args)
+	return a.has("-L -S -V") && len(a.strangers) == 0
 }
 
 func onlyVerbs(phrases string) func([]string) bool {

@@ -10,11 +10,11 @@ import (
 
 func gitRules() family { return family{"git": {judge: git}} }
 
-// gitShowOptions names the options of git's inspecting commands that write,
-// run or read something else, and those whose values are not file names.
-const gitShowOptions = `--output> --ext-diff!code --textconv!code --filters!code --open-files-in-pager?!code --show-signature!code --contents< --no-index
-	-O?!code -S= -G= -L= -n= -e= -f|--file< --grep= --author= --since= --until= --format? --pretty? --text --filter? --exclude-from|-X< --ignore-revs-file< --pathspec-from-file<
-	--untracked!secret --no-exclude-standard!secret --help!code` + lenient + gnu
+// gitShowOptions names the options of git's inspecting commands that write, run
+// or read something else. None takes the next word harmlessly, as the
+// subcommands disagree about which letters do.
+const gitShowOptions = ` --output> --ext-diff!code --textconv!code --filters!code --open-files-in-pager?!code --show-signature!code --contents< --no-index
+	--text --filter --exclude --exclude-from< --ignore-revs-file< --pathspec-from-file< --no-exclude-standard!secret --help!code` + lenient + gnu
 
 const gitInspections = `status log show diff shortlog blame annotate describe rev-parse rev-list ls-files ls-tree cat-file grep show-ref for-each-ref
 	merge-base name-rev count-objects check-ignore diff-tree diff-files diff-index whatchanged cherry show-branch range-diff version`
@@ -22,7 +22,8 @@ const gitInspections = `status log show diff shortlog blame annotate describe re
 func git(c *call) {
 	a := c.parse("-C= -P|--no-pager --no-optional-locks -v --git-dir= --work-tree= -c= --exec-path?!code" + ordered)
 	for _, setting := range a.values("-c") {
-		if !begins(setting, "color. core.quotepath= user.name= user.email= advice.") && setting != "core.pager=cat" {
+		// safe.directory only lets git work in a repository of another owner.
+		if !begins(setting, "safe.directory= color. core.quotepath= user.name= user.email= advice.") && setting != "core.pager=cat" {
 			c.askOpaque(ReasonCode, "A git setting can make it run any program.")
 		}
 	}
@@ -91,13 +92,14 @@ func (c *call) gitReads(verb string) bool {
 }
 
 func (c *call) gitInspect(verb string) {
-	table := gitShowOptions
-	if verb == "blame" || verb == "annotate" {
-		table = "-e -f -n -S< " + table
-	} else if verb != "grep" {
-		table = "-e -f " + table
+	letters := "-S? -G? -L?"
+	switch verb {
+	case "grep":
+		letters = "-O?!code -e? -f|--file< --untracked!secret"
+	case "blame", "annotate":
+		letters = "-L? -S<"
 	}
-	a := c.parse(table)
+	a := c.parseWords(letters+gitShowOptions, slices.DeleteFunc(slices.Clone(c.args), func(arg string) bool { return arg == "--" }))
 	if !listed("log show diff blame annotate cat-file grep stash whatchanged diff-tree diff-files diff-index", verb) {
 		return
 	}
@@ -105,7 +107,7 @@ func (c *call) gitInspect(verb string) {
 		return
 	}
 	operands := a.operands
-	if verb == "grep" && !a.has("-e") {
+	if verb == "grep" && a.value("-e") == "" {
 		if huntsCredentials(at(operands, 0)) {
 			c.ask(ReasonSecret)
 		}
@@ -153,7 +155,7 @@ func (c *call) gitChanges(verb string) {
 	c.routine()
 	switch verb {
 	case "pull", "fetch":
-		a := c.parse(`-q|--quiet -v|--verbose --all -p|--prune -t|--tags --no-tags --ff-only --ff --no-ff -r|--rebase? --no-rebase --autostash --no-edit --depth= --unshallow
+		a := c.parse(`-q|--quiet -v|--verbose --all -p|--prune -t|--tags --no-tags --ff-only --ff --no-ff -r|--rebase --no-rebase --autostash --no-edit --depth= --unshallow
 			--dry-run -f|--force!delete --upload-pack=!code`)
 		if remote := at(a.operands, 0); remote != "" && !c.isRemoteName(remote) {
 			c.askWhy(ReasonCode, "It takes code from "+shown(remote)+", which is not a named remote.")
@@ -192,5 +194,5 @@ func (c *call) gitChanges(verb string) {
 func (c *call) couldBeFile(word string) bool {
 	extension := path.Ext(word)
 	return strings.ContainsAny(word, "*?[:") || begins(word, ". /") || strings.HasSuffix(word, "/") ||
-		len(extension) > 2 && isLetter(extension[1]) || c.resolve(absolute(c.st.dir, word), false).info != nil || paths.Of("/repo/"+word).Has(paths.Code)
+		len(extension) > 2 && isLetter(extension[1]) && !begins(word, "feature/ release/ hotfix/ bugfix/ fix/ origin/") || c.resolve(absolute(c.st.dir, word), false).info != nil || paths.Of("/repo/"+word).Has(paths.Code)
 }

@@ -26,9 +26,9 @@ func clusterBundle(c *call) {
 	}
 }
 
-const kubectlOptions = `-n|--namespace= -A|--all-namespaces --context= --cluster= --kubeconfig= --request-timeout= --as= --as-group=
+const kubectlOptions = `-n|--namespace= -A|--all-namespaces --context= --cluster= --kubeconfig= --request-timeout= -v|--v= --as= --as-group=
 	-o|--output= --template= -l|--selector= --field-selector= --sort-by= -L|--label-columns= --show-labels --show-kind --no-headers --ignore-not-found
-	-w|--watch? --watch-only --chunk-size= --show-events? --show-managed-fields --subresource= -c|--container= --all-containers? --containers -p|--previous -f|--follow
+	-w|--watch --watch-only --chunk-size= --show-events? --show-managed-fields --subresource= -c|--container= --all-containers? --containers -p|--previous -f|--follow
 	--filename= --tail= --since= --since-time= --timestamps --prefix --limit-bytes= --max-log-requests= --timeout= --for= --types= --revision= --to-revision=
 	--replicas= --current-replicas= --all --client --short --minify --list --recursive --namespaced? --api-group= --verbs= --sum
 	--raw?!secret --flatten!secret -s|--server=!egress --token=!secret`
@@ -39,6 +39,7 @@ const kubectlReads = `get describe logs top events explain version api-resources
 func kubectl(c *call) {
 	a := parseArguments(kubectlOptions, c.args)
 	words := a.operands
+	c.checkVerbPosition(kubectlOptions, words)
 	switch verb := at(words, 0); {
 	case longestPhrase(kubectlReads, words) > 0:
 		c.parse(kubectlOptions)
@@ -76,6 +77,25 @@ func kubectl(c *call) {
 			ReasonAccess: "certificate config auth",
 		}, otherwise: ReasonCode}.judge(c, words)
 		c.touchObjects(words)
+	}
+}
+
+// checkVerbPosition asks about "kubectl -f get delete": while these tools look
+// for their verb, they take any flag that they do not yet know to have a value.
+func (c *call) checkVerbPosition(table string, words []string) {
+	verb := words[:min(1, len(words))]
+	if listed("rollout config auth repo search plugin", at(words, 0)) {
+		verb = words[:min(2, len(words))]
+	}
+	for i, arg := range c.args {
+		if len(verb) == 0 || arg != verb[0] {
+			continue
+		}
+		flag := at(c.args, i-1)
+		if o, _ := findOption(table, flag); strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") && o.name != "" && !o.needsValue() {
+			c.unrecognised()
+		}
+		verb = verb[1:]
 	}
 }
 
@@ -118,12 +138,16 @@ func helm(c *call) {
 	const options = `-n|--namespace= -A|--all-namespaces -a|--all --kube-context= --kubeconfig= -o|--output= -q|--short -d|--date -r|--reverse -m|--max= -f|--filter=
 		--deployed --failed --pending --superseded --uninstalled --revision= --show-resources --versions --wait --timeout= --cleanup-on-fail --no-hooks`
 	a := parseArguments(options, c.args)
+	c.checkVerbPosition(options, a.operands)
 	v := verbs{
-		reads: "list ls status history hist get version env repo:list repo:ls search:repo plugin:list", routine: "rollback:*",
+		reads: "list ls status history hist get version env repo:list repo:ls search:repo plugin:list show:values show:chart show:readme", routine: "rollback:*",
 		asks: map[Reason]string{ReasonDelete: "uninstall delete del un", ReasonEgress: "push pull registry"}, otherwise: ReasonCode,
 	}
 	if v.judge(c, a.operands); c.ranking < Confirm {
 		c.parse(options)
+		if at(a.operands, 0) == "show" && strings.Contains(strings.Join(a.operands, " "), "://") {
+			c.ask(ReasonEgress)
+		}
 		c.checkClusterConfig(a)
 	}
 }

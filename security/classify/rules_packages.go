@@ -28,7 +28,7 @@ func packageRules() family {
 		"apk":                                                      {judge: apk, profile: ProfileQuery},
 		"zypper":                                                   {judge: zypper, profile: ProfileTrusted},
 		"pacman":                                                   lister(ProfileQuery, "-Q|--query -i -l -o -e -u -q -d -t -m -s -k", "-Q", ReasonSystem),
-		"snap":                                                     verbs{options: "--all -n=", reads: "list info version services changes connections logs find", otherwise: ReasonCode}.rule(ProfileQuery),
+		"snap":                                                     {judge: snap, profile: ProfileQuery},
 		"flatpak":                                                  verbs{reads: "list info", otherwise: ReasonCode}.rule(ProfileQuery),
 		"pro ua":                                                   verbs{options: "--all --format=", reads: "status security-status version", otherwise: ReasonSystem}.rule(ProfileTrusted),
 		"pip pipx":                                                 languageTool("-V -v -f --format= --user --local", "$ list show freeze check"),
@@ -76,7 +76,7 @@ func (c *call) removesPackages() {
 }
 
 func apt(c *call) {
-	a := c.parse(`-y|--yes|--assume-yes --assume-no -q|--quiet? -s|--simulate|--dry-run|--just-print|--no-act -u -V -d|--download-only -f|--fix-broken
+	a := c.parse(`-y|--yes|--assume-yes --assume-no -q|--quiet -s|--simulate|--dry-run|--just-print|--no-act -u -V -d|--download-only -f|--fix-broken
 		-m|--fix-missing --no-install-recommends --no-install-suggests --only-upgrade --no-upgrade --reinstall --with-new-pkgs --no-remove
 		--installed --upgradable|--upgradeable --manual-installed -a|--all-versions --names-only --full -t|--target-release= -o|--option=
 		--purge --autoremove|--auto-remove --allow-releaseinfo-change -c|--config-file=!code --allow-unauthenticated!code --allow-downgrades!system`)
@@ -125,7 +125,12 @@ func dpkg(c *call) {
 func dnf(c *call) {
 	a := c.parse(`-y|--assumeyes --assumeno -q|--quiet -v -C|--cacheonly --refresh --security --bugfix --nobest --best --skip-broken --all --installed --available
 		--upgrades|--updates --showduplicates --enabled --disabled --advisory= --cve= --sec-severity= -x|--exclude= --disablerepo= --enablerepo= -r -l --whatrequires=
-		--whatprovides= --requires --qf= --allowerasing!delete --nogpgcheck!code --repofrompath=!code -c|--config=!code --setopt=!code`)
+		--whatprovides= --requires --qf= --allowerasing!delete --nogpgcheck!code --repofrompath=!code -c|--config=!code --setopt=`)
+	if slices.ContainsFunc(a.values("--setopt"), func(setting string) bool {
+		return !begins(setting, "install_weak_deps= tsflags=nodocs keepcache= timeout= retries=")
+	}) {
+		c.askOpaque(ReasonCode, "That setting could change where packages come from.")
+	}
 	switch verb := at(a.operands, 0); {
 	case longestPhrase(`list info search provides whatprovides repolist repoinfo repoquery check check-update check-upgrade updateinfo deplist needs-restarting
 		history:$ history:list history:info module:list module:info group:list group:info grouplist versionlock:list`, a.operands) > 0:
@@ -182,5 +187,11 @@ func zypper(c *call) {
 		c.installs(a.operands[1:])
 	default:
 		c.removesPackages()
+	}
+}
+
+func snap(c *call) {
+	if !slices.Equal(c.args, []string{"refresh", "--list"}) {
+		verbs{reads: "list info version services changes connections logs find", otherwise: ReasonCode}.judge(c, c.parse("--all -n=").operands)
 	}
 }

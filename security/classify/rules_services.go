@@ -11,13 +11,11 @@ func serviceRules() family {
 		"service rc-service invoke-rc.d": {judge: service, profile: ProfileTrusted},
 		"supervisorctl":                  {judge: supervisorctl, profile: ProfileQuery},
 		"crontab":                        {judge: crontab, profile: ProfileQuery},
-		"systemd-analyze": verbs{
-			options: "--no-pager --system --user --order --require --iterations= --offline= --json= --man=",
-			reads:   "$ time blame critical-chain plot dot dump verify security calendar timestamp timespan unit-paths unit-files exit-status syscall-filter capability",
-		}.rule(ProfileTrusted),
-		"hostnamectl": verbs{options: "--static --pretty --transient --json= --no-pager", reads: "$ status hostname:$ chassis:$", otherwise: ReasonSystem}.rule(ProfileQuery),
-		"timedatectl": verbs{options: "--no-pager -p|--property= --value -a|--all", reads: "$ status show list-timezones timesync-status show-timesync", otherwise: ReasonSystem}.rule(ProfileQuery),
-		"localectl":   verbs{options: "--no-pager", reads: "$ status list-locales list-keymaps", otherwise: ReasonSystem}.rule(ProfileQuery),
+		"run-parts":                      lister(ProfileRead, "--test --list", "--test --list", ReasonStartup),
+		"systemd-analyze":                {judge: systemdAnalyze, profile: ProfileTrusted},
+		"hostnamectl":                    verbs{options: "--static --pretty --transient --json= --no-pager", reads: "$ status hostname:$ chassis:$", otherwise: ReasonSystem}.rule(ProfileQuery),
+		"timedatectl":                    verbs{options: "--no-pager -p|--property= --value -a|--all", reads: "$ status show list-timezones timesync-status show-timesync", otherwise: ReasonSystem}.rule(ProfileQuery),
+		"localectl":                      verbs{options: "--no-pager", reads: "$ status list-locales list-keymaps", otherwise: ReasonSystem}.rule(ProfileQuery),
 		"loginctl": verbs{
 			options: "--no-pager --no-legend -p|--property= --value -a|--all -l|--full",
 			reads:   "$ list-sessions list-users list-seats session-status user-status show-session show-user", otherwise: ReasonAccess,
@@ -27,10 +25,10 @@ func serviceRules() family {
 		"busctl":      verbs{options: "--no-pager --no-legend --system", reads: "$ list status tree introspect get-property"}.rule(ProfileQuery),
 		"bootctl":     verbs{options: "--no-pager", reads: "$ status list is-installed", otherwise: ReasonSystem}.rule(ProfileQuery),
 		"systemd-cgls systemd-cgtop systemd-delta systemd-detect-virt systemd-escape systemd-path rc-status runlevel atq": harmless(ProfileQuery),
-		"rc-update": verbs{options: "-v", reads: "$ show", otherwise: ReasonStartup}.rule(ProfileQuery),
-		"chkconfig": lister(ProfileQuery, "--list", "--list", ReasonStartup),
-		"at batch atrm update-rc.d anacron run-parts": asks(ReasonStartup),
-		"logrotate": {judge: logrotate, profile: ProfileQuery},
+		"rc-update":                         verbs{options: "-v", reads: "$ show", otherwise: ReasonStartup}.rule(ProfileQuery),
+		"chkconfig":                         lister(ProfileQuery, "--list", "--list", ReasonStartup),
+		"at batch atrm update-rc.d anacron": asks(ReasonStartup),
+		"logrotate":                         {judge: logrotate, profile: ProfileQuery},
 		"reboot shutdown halt poweroff kexec init telinit": asks(ReasonReboot),
 		"pm2": verbs{
 			options: "--nostream --lines= --err --out --no-color -v",
@@ -56,7 +54,7 @@ func systemctl(c *call) {
 		}
 	case verb == "show-environment":
 		c.ask(ReasonSecret)
-	case verb == "daemon-reload" || verb == "reset-failed":
+	case listed("daemon-reload daemon-reexec reset-failed", verb):
 		c.routine()
 	case listed("reboot poweroff halt kexec soft-reboot suspend hibernate hybrid-sleep", verb):
 		c.changes(ReasonReboot)
@@ -184,4 +182,15 @@ func logrotate(c *call) {
 	if !a.has("-d") {
 		c.askOpaque(ReasonDelete, "Rotating logs drops the oldest ones and runs their scripts.")
 	}
+}
+
+func systemdAnalyze(c *call) {
+	words := c.parse("--no-pager --system --user --order --require --iterations= --offline= --json= --man=").operands
+	if at(words, 0) == "cat-config" {
+		for _, file := range words[1:] {
+			c.read("/etc", file)
+		}
+		return
+	}
+	verbs{reads: "$ time blame critical-chain plot dot dump verify security calendar timestamp timespan unit-paths unit-files exit-status syscall-filter capability"}.judge(c, words)
 }

@@ -1,11 +1,8 @@
 package classify
 
 import (
-	"path"
 	"slices"
 	"strings"
-
-	"github.com/pipe-chatops/pipe/security/paths"
 )
 
 func textRules() family {
@@ -91,107 +88,6 @@ func cat(c *call) {
 	}
 }
 
-const grepOptions = `-e|--regexp= -f|--file< -r|--recursive -R|--dereference-recursive -d|--directories= -D|--devices= -m|--max-count=
-	-A|--after-context= -B|--before-context= -C|--context= -l|--files-with-matches -L|--files-without-match -c|--count -q|--quiet|--silent
-	-v|--invert-match -o|--only-matching -z|--null-data --include= --exclude= --exclude-dir= --exclude-from< --label= --binary-files= --binary
-	--group-separator= --color|--colour? -n|--line-number -b|--byte-offset -H|--with-filename` + lenient + gnu + numeric
-
-func grep(c *call) {
-	a := c.parse(grepOptions)
-	recursive := a.has("-r -R") || strings.HasPrefix(a.value("-d"), "rec")
-	c.searchText(a, recursive, a.values("--include"))
-}
-
-func ripgrep(c *call) {
-	a := c.parse(`-e|--regexp= -f|--file< -i|--ignore-case -S|--smart-case -s -w|--word-regexp -x -F|--fixed-strings -P -U|--multiline -a|--text
-		-n|--line-number -N|--no-line-number -H|--with-filename -I|--no-filename -l|--files-with-matches|--files -c|--count -q|--quiet -v|--invert-match
-		-o|--only-matching -A|--after-context= -B|--before-context= -C|--context= -m|--max-count= -g|--glob= -t|--type= -T|--type-not= -u -z -L
-		--hidden --no-ignore --no-heading --no-messages --color= --json --stats --max-depth= --sort= -M|--max-columns= --pre=!code`)
-	if slices.Contains(c.args, "--files") {
-		a.operands = append([]string{""}, a.operands...)
-	}
-	piped := (c.stdin.connected || c.expanded) && len(a.operands) <= 1 && !a.has("-e -f")
-	c.searchText(a, !piped, slices.DeleteFunc(a.values("-g"), func(glob string) bool { return strings.HasPrefix(glob, "!") }))
-}
-
-// searchText judges grep and its like. Only files that match includes are opened.
-func (c *call) searchText(a arguments, recursive bool, includes []string) {
-	patterns, files := a.values("-e"), a.operands
-	if !a.has("-e -f") && len(files) > 0 {
-		patterns, files = files[:1], files[1:]
-	}
-	if !recursive {
-		c.readAll(files)
-		c.stdout.names = a.has("-l -L") || c.stdin.names && len(files) == 0 && !a.has("-o")
-		return
-	}
-	if len(files) == 0 {
-		files = []string{"."}
-	}
-	quiet := a.has("-l -L -c -q")
-	narrow := len(includes) > 0 && !slices.ContainsFunc(includes, func(glob string) bool { return !isConfigPattern(glob) })
-	// A key is base64, so a search for a plain word shows none of it.
-	wordsOnly := !a.has("-v -A -B -C -NUMBER -z -f -U") && !slices.ContainsFunc(patterns, func(pattern string) bool { return !isWordPattern(pattern) })
-	dumps := a.has("-v -z -f") || slices.ContainsFunc(patterns, func(pattern string) bool { return !hasWord(pattern) })
-	hunts := slices.ContainsFunc(patterns, huntsCredentials)
-	c.stdout.names = a.has("-l -L") && !hunts
-	for _, file := range files {
-		p := c.resolve(absolute(c.st.dir, file), true)
-		keysOnly := p.is(func(dir string) bool {
-			return listed("/etc/ssh /etc/letsencrypt", dir) || listed("ssl tls pki certs", path.Base(dir))
-		})
-		c.stdout.names = c.stdout.names && !c.holdsSecrets(p)
-		if quiet || narrow && !hunts || wordsOnly && keysOnly {
-			c.read(c.st.dir, file)
-			continue
-		}
-		c.readTree(c.st.dir, file)
-		if dumps && c.containsSecret(p) {
-			c.askWhy(ReasonSecret, "It would print much of "+shown(p.given)+", which holds credentials.")
-		}
-		if hunts && !p.is(func(dir string) bool {
-			return paths.Within(dir, "/var/log") || paths.Of(dir).Has(paths.Access|paths.WebConfig)
-		}) {
-			c.askWhy(ReasonSecret, "It searches a whole directory for credentials.")
-		}
-	}
-	if !quiet && slices.ContainsFunc(includes, paths.NamesSecret) {
-		c.ask(ReasonSecret)
-	}
-}
-
-// isConfigPattern accepts patterns such as *.conf, which pass over the secrets
-// that are kept among configuration.
-func isConfigPattern(glob string) bool {
-	extension := path.Ext(glob)
-	return isName(strings.TrimPrefix(extension, ".")) && !paths.NamesSecret(glob) && !listed(".json .cnf .toml .yaml .bak", extension)
-}
-
-func isWordPattern(pattern string) bool {
-	for alternative := range strings.SplitSeq(strings.NewReplacer(`\|`, "|", `\s*`, "", "^", "", "(", "", ")", "", "#?", "").Replace(pattern), "|") {
-		if len(alternative) < 4 || !isName(strings.ReplaceAll(alternative, " ", "_")) || strings.Count(alternative, ".")*4 > len(alternative) {
-			return false
-		}
-	}
-	return true
-}
-
-// hasWord reports whether every alternative of a pattern needs some plain text.
-func hasWord(pattern string) bool {
-	for alternative := range strings.SplitSeq(pattern, "|") {
-		if !slices.ContainsFunc(strings.FieldsFunc(alternative, func(r rune) bool { return strings.ContainsRune(`\.*+?[]{}()^$-`, r) }), func(text string) bool { return len(text) >= 3 }) {
-			return false
-		}
-	}
-	return true
-}
-
-func huntsCredentials(pattern string) bool {
-	lower := strings.ToLower(pattern)
-	return (namesCredential(lower) || mentions(pattern, "PRIVATE AKIA")) &&
-		!mentions(lower, "authentication failed invalid certificate_key server_tokens permitempty")
-}
-
 func diff(c *call) {
 	a := c.parse(`-r|--recursive -q|--brief -U= -C= -W|--width= -I= -x|--exclude= -X|--exclude-from< -L|--label= -F= --from-file< --to-file<` + lenient + gnu)
 	for _, file := range slices.Concat(a.operands, a.values("--from-file --to-file")) {
@@ -205,7 +101,7 @@ func diff(c *call) {
 
 func sortLines(c *call) {
 	a := c.parse(`-b|--ignore-leading-blanks -d|--dictionary-order -f|--ignore-case -g|--general-numeric-sort -i -M|--month-sort
-		-h|--human-numeric-sort -n|--numeric-sort -R|--random-sort -r|--reverse -V|--version-sort -c|--check? -C -m|--merge -s|--stable -u|--unique
+		-h|--human-numeric-sort -n|--numeric-sort -R|--random-sort -r|--reverse -V|--version-sort -c|--check -C -m|--merge -s|--stable -u|--unique
 		-z|--zero-terminated -k|--key= -t|--field-separator= -S|--buffer-size= --parallel= --sort= --debug
 		-o|--output> -T|--temporary-directory=!unknown --compress-program=!code --files0-from=!dynamic --random-source<` + gnu)
 	c.readAll(a.operands)
@@ -228,7 +124,7 @@ func (c *call) filterFiles(operands []string) {
 }
 
 func xxd(c *call) {
-	a := c.parse("-l= -s= -c= -g= -o= -p -u -b -e -i -a -r")
+	a := c.parse("-l= -s= -c= -g= -o= -p|-ps|-plain -u -b -e -i -a -r" + oneDash)
 	c.stdout.foreign = c.stdout.foreign || a.has("-r")
 	c.filterFiles(a.operands)
 }
@@ -237,54 +133,4 @@ func base64Tool(c *call) {
 	a := c.parse("-d|--decode -D -w|--wrap=" + lenient + gnu)
 	c.readOperands(a)
 	c.stdout.foreign = true
-}
-
-func jq(c *call) {
-	var files []string
-	program := false
-	for i := 0; i < len(c.args); i++ {
-		switch arg := c.args[i]; {
-		case arg == "--arg" || arg == "--argjson":
-			i += 2
-		case listed("--slurpfile --rawfile --argfile", arg):
-			files = append(files, at(c.args, i+2))
-			i += 2
-		case arg == "--indent":
-			i++
-		case strings.HasPrefix(arg, "-") && arg != "-":
-			c.parseWords(`-r|--raw-output -j|--join-output -c|--compact-output -s|--slurp -n|--null-input -e|--exit-status -S|--sort-keys -R|--raw-input
-				-a|--ascii-output -C|--color-output -M|--monochrome-output -V --tab --stream --seq --unbuffered --raw-output0`, []string{arg})
-		case !program:
-			program = true
-			c.checkQueryProgram(arg, "env $ENV", "import include input_filename")
-		default:
-			files = append(files, arg)
-		}
-	}
-	c.readAll(files)
-}
-
-// checkQueryProgram looks through a jq or yq expression for the functions that
-// read the environment or other files. Fields of the same names do not count.
-func (c *call) checkQueryProgram(program, environment, files string) {
-	for word := range strings.FieldsFuncSeq(program, func(r rune) bool { return r > 0x7f || !isLetter(byte(r)) && !strings.ContainsRune(`.$_"`, r) }) {
-		function, _, _ := strings.Cut(word, ".")
-		if function, _, _ = strings.Cut(function, `"`); listed(environment, function) {
-			c.ask(ReasonSecret)
-		} else if listed(files, function) {
-			c.dynamic("What the expression loads")
-		}
-	}
-}
-
-func yq(c *call) {
-	operands := c.parse("-r|--raw-output -o|--output-format= -p|--input-format= -P|--prettyPrint -y -c -e -M -C -N -I|--indent= -j").operands
-	if listed("e eval ea eval-all", at(operands, 0)) {
-		operands = operands[1:]
-	}
-	c.checkQueryProgram(at(operands, 0), "env strenv envsubst $ENV", "load load_str load_xml load_props load_base strload eval system import include")
-	if first := at(operands, 0); len(operands) == 1 && !c.stdin.connected && !c.expanded || c.resolve(absolute(c.st.dir, first), true).info != nil {
-		c.read(c.st.dir, first) // a lone operand may be the file
-	}
-	c.readAll(after(operands, 1))
 }

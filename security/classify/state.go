@@ -89,12 +89,16 @@ type stream struct {
 	marked bool
 	// names means that it lists files, none of them a known secret.
 	names bool
+	// nearSecrets means that those files are settings, some of which hold credentials.
+	nearSecrets bool
 	// connected means that a pipe or redirect supplies it.
 	connected bool
 }
 
 // derived is what a filter makes of the stream.
-func (s stream) derived() stream { return stream{foreign: s.foreign, marked: s.marked} }
+func (s stream) derived() stream {
+	return stream{foreign: s.foreign, marked: s.marked, nearSecrets: s.nearSecrets}
+}
 
 func (s stream) plus(other stream) stream {
 	return stream{foreign: s.foreign || other.foreign, marked: s.marked || other.marked}

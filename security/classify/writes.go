@@ -84,11 +84,12 @@ func (j *judge) checkChange(p place, c change) {
 		j.forbid("Writing to " + shown(p.given) + " could leave the server unable to start or to let anyone in.")
 	}
 	j.touchPath(p, c.recursive)
+	// A directory called bin is no program, and a site's pages are not run by their mode.
+	if (p.isDir() || c.directory || c.attributes && p.info == nil && path.Base(p.real) == "bin") && !c.recursive || c.attributes && class.Has(paths.Public) {
+		class &^= paths.Code
+	}
 	if c.attributes || c.directory {
 		class &^= paths.Public | paths.Data
-	}
-	if (p.isDir() || c.directory) && !c.recursive {
-		class &^= paths.Code
 	}
 	j.askByClass(p, class)
 	switch {
@@ -175,7 +176,7 @@ func (j *judge) remove(dir, file string, recursive bool) {
 		j.ask(ReasonDelete)
 	}
 	j.routine()
-	j.checkChange(p, change{recursive: recursive})
+	j.checkChange(p, change{recursive: recursive, replaces: true})
 	switch {
 	case j.globbed[file]:
 		j.askWhy(ReasonDelete, "It deletes whatever a pattern matches.")

@@ -65,7 +65,7 @@ func Of(file string) Class {
 func refine(file string, class Class) Class {
 	t := tables()
 	dir, name := path.Split(file)
-	if class.Has(Secret) && holdsNoSecret(name) {
+	if class.Has(Secret) && (holdsNoSecret(name) || strings.HasSuffix(file, "/.ssh/config")) {
 		class &^= Secret
 	}
 	class |= t.extensions[path.Ext(name)] | ofName(name)
@@ -79,6 +79,8 @@ func refine(file string, class Class) Class {
 		class = ofDevice(file, class)
 	case strings.HasPrefix(file, "/etc/ssh/ssh_host_") && !holdsNoSecret(name):
 		class |= Secret | Closed
+	case dir == "/etc/cloudflared/" && path.Ext(name) == ".json":
+		class |= Secret
 	case strings.HasPrefix(file, "/etc/cron"), strings.HasPrefix(file, "/etc/rc") && strings.Contains(file, ".d"):
 		class |= Startup
 	}

@@ -24,6 +24,8 @@ const systemSecrets = `
 	/var/lib/rancher/k3s/server/token /var/lib/rancher/k3s/server/node-token /var/lib/rancher/k3s/server/cred
 	/var/lib/rancher/rke2/server/token /var/lib/rancher/rke2/server/node-token /var/lib/kubelet/pki /var/lib/docker/swarm
 	/etc/gitlab/gitlab-secrets.json /etc/gitlab/initial_root_password /etc/gitlab-runner/config.toml
+	/etc/ceph/ceph.client.admin.keyring /etc/pve/priv /etc/bind/rndc.key /etc/davfs2/secrets
+	/etc/nut/upsd.users /etc/shadowsocks-libev /var/lib/cloud/instance/user-data.txt /var/lib/jenkins/credentials.xml
 	/var/lib/jenkins/secrets /etc/dbconfig-common /var/lib/samba/private /var/cache/debconf/passwords.dat`
 
 // homeSecrets are the same for an account, relative to its home directory.
@@ -33,16 +35,17 @@ const homeSecrets = `
 	.netrc .pgpass .pg_service.conf .my.cnf .mylogin.cnf .git-credentials git/credentials .npmrc .pypirc .gem/credentials
 	.cargo/credentials .cargo/credentials.toml .m2/settings.xml .composer/auth.json .vault-token .s3cfg .boto .passwd-s3fs
 	.msmtprc .fetchmailrc .smbcredentials .erlang.cookie .google_authenticator .cloudflared .secrets .acme.sh/account.conf
+	.config/age borg/keys .config/helm .config/filezilla .mc/config.json .linode-cli .fly/config.yml .ansible_vault
 	.bash_history .zsh_history .mysql_history .psql_history .rediscli_history .python_history`
 
 // secretFiles are recognised by name wherever they are.
 const secretFiles = `
-	.ssh .env .envrc .htpasswd htpasswd .htdigest wp-config.php LocalSettings.php configuration.php local_settings.py default/settings.php
+	.ssh .env .envrc cloudflare.ini .htpasswd htpasswd .htdigest wp-config.php LocalSettings.php configuration.php local_settings.py default/settings.php
 	etc/env.php config/database.yml config/parameters.yml config/config.php credentials.yml.enc llm_keys.json mcp_secrets.json
 	tokens.json token.json auth.json acme.json rclone.conf kubeconfig terraform.tfstate terraform.tfvars vault.yml .vault_pass
 	initialAdminPassword serviceaccount/token`
 
-const secretExtensions = `.pem .key .p12 .pfx .p8 .jks .keystore .ppk .kdbx .keytab .ovpn .env .tfstate .tfvars .kubeconfig .secret .secrets .token .htpasswd`
+const secretExtensions = `.pem .key .p12 .pfx .p8 .jks .keystore .ppk .kdbx .keytab .keyring .ovpn .env .tfstate .tfvars .kubeconfig .secret .secrets .token .htpasswd`
 
 // SecretPlaces lists where credentials are known to be kept, for a sandbox to
 // hide: files and directories, as patterns for filepath.Glob. Homes outside
