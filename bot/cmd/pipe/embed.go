@@ -18,7 +18,7 @@ func withOwnDaemon(ctx context.Context, cfg *config.Config, serve serveFunc, use
 	// The log would garble the screen, so it goes to a file that holds one run.
 	log := &lazyFile{path: filepath.Join(cfg.DataDir, "chat.log")}
 	defer log.Close()
-	daemon, err := app.New(ctx, app.Options{Config: cfg, Version: version(), LogTo: log})
+	daemon, err := app.New(ctx, app.Options{Config: cfg, Version: version(), Build: build(cfg), LogTo: log})
 	if err != nil {
 		return err
 	}

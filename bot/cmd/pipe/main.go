@@ -50,12 +50,15 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		auditCommand(),
 		checkCommand(),
-		pluginCommand(),
+		doctorCommand(),
+		initCommand(),
 		mcpCommand(),
+		pluginCommand(),
 		redactCommand(),
 		serveCommand(),
 		tokenCommand(),
 		undoCommand(),
+		updateCommand(),
 		versionCommand(),
 	)
 	return root

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"os"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/pipe-chatops/pipe/bot/internal/app"
 	"github.com/pipe-chatops/pipe/bot/internal/pluginhost/scaffold"
+	"github.com/pipe-chatops/pipe/bot/internal/setup"
 	"github.com/pipe-chatops/pipe/sdk"
 )
 
@@ -48,7 +48,7 @@ func withPlugins(run func(cmd *cobra.Command, plugins *app.Plugins, arg string) 
 
 func newPlugin(cmd *cobra.Command, args []string) error {
 	self, _ := os.Executable() // Without it, the working directory is searched twice.
-	places, failure := []string{filepath.Dir(self), "."}, errors.New("a plugin builds against a clone of Pipe; name one with --sdk PATH")
+	places, failure := []string{filepath.Dir(self), ".", source}, errors.New("a plugin builds against a clone of Pipe; name one with --sdk PATH")
 	if path, _ := cmd.Flags().GetString("sdk"); path != "" {
 		places, failure = []string{path}, fmt.Errorf("%s is not a clone of Pipe; --sdk needs the directory with Pipe's go.mod", path)
 	}
@@ -75,7 +75,7 @@ func addPlugin(cmd *cobra.Command, plugins *app.Plugins, path string) error {
 	if candidate.Replaces != "" {
 		fmt.Fprintf(out, "This replaces the plugin of that name (%s), and takes over its state, settings and secrets.\n", candidate.Replaces)
 	}
-	if yes, _ := cmd.Flags().GetBool("yes"); !yes && !agrees(cmd, "Add it?") {
+	if yes, _ := cmd.Flags().GetBool("yes"); !yes && !setup.NewPrompter(cmd.InOrStdin(), out).Agrees(cmd.Context(), "Add it?") {
 		return errors.New("nothing was added; answer y, or pass --yes")
 	}
 	if err := plugins.Add(cmd.Context(), candidate); err != nil {
@@ -83,22 +83,6 @@ func addPlugin(cmd *cobra.Command, plugins *app.Plugins, path string) error {
 	}
 	fmt.Fprintf(out, "Added %s; no restart is needed. Keep the binary where it is, and add it again if it changes.\n", candidate.Name)
 	return nil
-}
-
-// agrees asks a question. An interrupt or the end of the input is a no.
-func agrees(cmd *cobra.Command, question string) bool {
-	fmt.Fprint(cmd.OutOrStdout(), question, " [y/N] ")
-	answers := make(chan string, 1)
-	go func() { // A read of the terminal cannot be cancelled; it ends with the process.
-		answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
-		answers <- strings.ToLower(strings.TrimSpace(answer))
-	}()
-	select {
-	case answer := <-answers:
-		return answer == "y" || answer == "yes"
-	case <-cmd.Context().Done():
-		return false
-	}
 }
 
 func listPlugins(cmd *cobra.Command, plugins *app.Plugins, name string) error {

@@ -18,7 +18,7 @@ func serveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			daemon, err := app.New(cmd.Context(), app.Options{Config: cfg, Version: version(), LogTo: cmd.ErrOrStderr()})
+			daemon, err := app.New(cmd.Context(), app.Options{Config: cfg, Version: version(), Build: build(cfg), LogTo: cmd.ErrOrStderr()})
 			if err != nil {
 				return err
 			}

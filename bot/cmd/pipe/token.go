@@ -74,6 +74,6 @@ func withTokens(work func(*cobra.Command, tokens.Store, []string) (change string
 		if err != nil {
 			return err
 		}
-		return log.Append(audit.Entry{Actor: fmt.Sprintf("cli:%d", os.Getuid()), Kind: "SETTING", What: change, Result: "ok"})
+		return log.Append(audit.Entry{Actor: fmt.Sprintf("shell:%d", os.Getuid()), Kind: "SETTING", What: change, Result: "ok"})
 	}
 }

@@ -1,14 +1,22 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"github.com/pipe-chatops/pipe/bot/internal/config"
+	"github.com/pipe-chatops/pipe/bot/internal/update"
 )
 
-// release is set by the linker in a build from the Makefile.
-var release string
+// The linker sets these in a build from the Makefile.
+var release, commit, source string
+
+func build(cfg *config.Config) update.Build {
+	return update.Build{Source: cmp.Or(cfg.Update.Source, source), Commit: commit}
+}
 
 func version() string {
 	if release != "" {

@@ -88,6 +88,8 @@ type Command struct {
 	// Timeout and MaxOutput replace the defaults, up to the gate's ceilings.
 	Timeout   time.Duration `json:"timeout,omitempty"`
 	MaxOutput int           `json:"max_output,omitempty"`
+	// Detach lets a change outlive a restart of Pipe. Plugins cannot set it.
+	Detach bool `json:"detach,omitempty"`
 }
 
 // ReadFile returns a file's redacted text.

@@ -27,6 +27,7 @@ import (
 	"github.com/pipe-chatops/pipe/bot/internal/router"
 	"github.com/pipe-chatops/pipe/bot/internal/runner/docker"
 	"github.com/pipe-chatops/pipe/bot/internal/store"
+	"github.com/pipe-chatops/pipe/bot/internal/update"
 	"github.com/pipe-chatops/pipe/security/audit"
 )
 
@@ -34,6 +35,7 @@ import (
 type Options struct {
 	Config  *config.Config
 	Version string
+	Build   update.Build
 	// LogTo receives the log, with secrets redacted.
 	LogTo io.Writer
 }
@@ -42,6 +44,7 @@ type Options struct {
 type App struct {
 	config  *config.Config
 	version string
+	build   update.Build
 	started time.Time
 	log     *slog.Logger
 	secrets secrets
@@ -77,7 +80,7 @@ type App struct {
 // caller must Close the result.
 func New(ctx context.Context, options Options) (*App, error) {
 	a := &App{
-		config: options.Config, version: options.Version, started: time.Now(), stopping: make(chan struct{}),
+		config: options.Config, version: options.Version, build: options.Build, started: time.Now(), stopping: make(chan struct{}),
 		secrets: newSecrets(options.Config), inspectors: executor.Inspectors{}, registries: executor.Registries{},
 	}
 	a.log = slog.New(a.secrets.Handler(slog.NewTextHandler(options.LogTo, &slog.HandlerOptions{Level: a.config.Level()})))
@@ -97,6 +100,8 @@ func New(ctx context.Context, options Options) (*App, error) {
 		a.wireInbox,
 		a.wireWebhook,
 		a.wireGateway,
+		a.wireUpdate,
+		a.wireSystemd,
 		a.wirePlugins,
 	} {
 		if err := wire(ctx); err != nil {

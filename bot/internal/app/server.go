@@ -39,6 +39,10 @@ func (a *App) wireServer(context.Context) (err error) {
 	}
 	local := &runner.Local{JobsDir: filepath.Join(a.config.DataDir, "jobs"), Sandbox: a.sandbox}
 	a.local = executor.Machine{Runner: local, Facts: Facts(a.config)}
+	if a.build.Source != "" {
+		// Its origin decides what an update installs.
+		a.local.Facts.Pipe.Installed = append(a.local.Facts.Pipe.Installed, withRealPaths(filepath.Join(a.build.Source, ".git"))...)
+	}
 	a.local.Facts.POSIX = !local.HasBash()
 	a.local.Fuse = a.fuse.Local(runner.Shell{Machine: local, Facts: a.local.Facts})
 

@@ -36,8 +36,7 @@ func (a *App) wireWebhook(context.Context) error {
 
 // Health returns nil while the database answers and every chat can hear.
 func (a *App) Health(ctx context.Context) error {
-	var one int
-	err := a.db.Row(ctx, `SELECT 1`).Scan(&one)
+	err := a.db.Ping(ctx)
 	for _, adapter := range a.adapters {
 		err = errors.Join(err, adapter.Health())
 	}

@@ -40,6 +40,7 @@ type Config struct {
 	Heartbeat     Heartbeat         `toml:"heartbeat"`
 	Gateway       Gateway           `toml:"gateway"`
 	Web           Web               `toml:"web"`
+	Update        Update            `toml:"update"`
 	Plugins       map[string]Plugin `toml:"plugins"`
 
 	// File is the absolute path of the file that was read, or empty.

@@ -51,6 +51,12 @@ func Open(ctx context.Context, dataDir string) (*DB, error) {
 // Close closes the database.
 func (db *DB) Close() error { return db.sql.Close() }
 
+// Ping returns nil if the database answers a query.
+func (db *DB) Ping(ctx context.Context) error {
+	var one int
+	return db.Row(ctx, `SELECT 1`).Scan(&one)
+}
+
 // Reserve returns the space set aside for a full disk.
 func (db *DB) Reserve() *Reserve { return db.reserve }
 

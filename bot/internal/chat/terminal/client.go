@@ -45,6 +45,12 @@ type Options struct {
 	HoldsSecret func(line string) bool
 }
 
+// Listening reports whether a Server is there.
+func Listening(dataDir string) bool {
+	conn, err := socket.Dial(dataDir, socketName)
+	return err == nil && conn.Close() == nil
+}
+
 // Dial connects to the Server in the data directory.
 func Dial(dataDir string) (*Client, error) {
 	conn, err := socket.Dial(dataDir, socketName)

@@ -54,7 +54,7 @@ func (c Command) Prepare(ctx context.Context, request gate.Request, assessment g
 	ready, err := c.prepare(ctx, machine, fuse.Change{
 		Summary: assessment.Summary, Script: command.Script, Dir: machine.Facts.Dir, Effects: assessment.Effects,
 		// A command that restarts Pipe must not die with it.
-		Detach:  assessment.Has(classify.ReasonPipe) && len(assessment.Effects.Services) > 0,
+		Detach:  command.Detach || (assessment.Has(classify.ReasonPipe) && len(assessment.Effects.Services) > 0),
 		Timeout: timeLimit(command.Timeout, c.ChangeTimeout, maxChangeTimeout), MaxOutput: gate.OutputLimit(request.Action),
 	}, request.Action.Safeguards)
 	ready.Preview.Dir = machine.Facts.Dir
