@@ -67,6 +67,51 @@ func TestAScaffoldedPlugin(t *testing.T) {
 	harness.Contains(t, p.Audit(), "plugin add my-notes", "plugin remove my-notes")
 }
 
+func TestAPluginsRequestsAtTheRealGate(t *testing.T) {
+	t.Parallel()
+	var deletes atomic.Int32
+	service := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { deletes.Add(1) }))
+	defer service.Close()
+	p := harness.New(t, harness.Options{Config: fmt.Sprintf("[plugins.probe]\napi_url = %q\n", service.URL)})
+	binary := filepath.Join(p.Home, "probe")
+	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, "../internal/pluginhost/testdata/probe")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	if _, stderr, err := p.Run("", "plugin", "add", binary, "--yes"); err != nil {
+		t.Fatalf("%v: %s", err, stderr)
+	}
+	p.Serve()
+	probe := func(message, do, with string) {
+		p.Model.On(message, llmtest.Call("probe_tool", fmt.Sprintf(`{"do": %q, "with": %q}`, do, with)), llmtest.Echo())
+		p.Admin.Send(message)
+	}
+
+	probe("crash now", "exit", "")
+	p.Admin.Wait("the probe plugin crashed")
+
+	probe("drop the record", "plan", `{"steps": [{"fetch": {"method": "DELETE", "url": "`+service.URL+`/record"}}]}`)
+	card := p.Admin.WaitButton("Approve")
+	harness.Contains(t, card.Text, "DELETE "+service.URL+"/record")
+	before := deletes.Load()
+	p.Admin.Press(card, "Approve")
+	p.Admin.Wait("The tools said", "HTTP 200")
+	if before != 0 || deletes.Load() != 1 {
+		t.Errorf("the service saw %d requests before the approval and %d in all", before, deletes.Load())
+	}
+
+	p.Write("cache/file", "stale")
+	p.Admin.Send("/probe_now run touch made.txt")
+	p.Admin.Wait("proposed")
+	probe("clear the cache", "continue", "rm -r "+p.Home+"/cache")
+	p.Admin.Press(p.Admin.WaitButton("Approve"), "Approve")
+	p.Admin.Wait("The tools said", "step 2")
+	if p.Exists("cache") || p.Exists("made.txt") {
+		t.Error("only the approved change should have run")
+	}
+}
+
 func TestWebSearch(t *testing.T) {
 	t.Parallel()
 	var reached atomic.Bool
