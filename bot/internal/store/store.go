@@ -41,8 +41,8 @@ func Open(ctx context.Context, dataDir string) (*DB, error) {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
 	handle.SetMaxOpenConns(1)
-	db := &DB{sql: handle, reserve: &Reserve{path: filepath.Join(dataDir, "reserve")}}
-	if err := db.withSpace(func() error { return db.migrate(ctx) }); err != nil {
+	db := &DB{sql: handle, reserve: &Reserve{path: filepath.Join(dataDir, "reserve"), database: handle, log: path + "-wal"}}
+	if err := db.withSpace(ctx, db.sql, func() error { return db.migrate(ctx) }); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), handle.Close())
 	}
 	return db, nil
@@ -65,7 +65,7 @@ func (db *DB) Reserve() *Reserve { return db.reserve }
 // ctx has been cancelled, since a stopped turn still has to be recorded.
 func (db *DB) Exec(ctx context.Context, query string, args ...any) (int64, error) {
 	var changed int64
-	err := db.withSpace(func() error {
+	err := db.withSpace(ctx, db.sql, func() error {
 		result, err := db.sql.ExecContext(context.WithoutCancel(ctx), query, args...)
 		if err == nil {
 			changed, err = result.RowsAffected()
@@ -87,7 +87,7 @@ func (db *DB) ExecDurably(ctx context.Context, query string, args ...any) (int64
 		return 0, err
 	}
 	var changed int64
-	err = db.withSpace(func() error {
+	err = db.withSpace(ctx, conn, func() error {
 		result, err := conn.ExecContext(ctx, query, args...)
 		if err == nil {
 			changed, err = result.RowsAffected()
@@ -98,10 +98,10 @@ func (db *DB) ExecDurably(ctx context.Context, query string, args ...any) (int64
 	return changed, errors.Join(err, resetErr)
 }
 
-// Tx runs work in a transaction, a second time if the disk was full.
+// Tx runs work in a transaction, again if the disk was full.
 func (db *DB) Tx(ctx context.Context, work func(context.Context, *sql.Tx) error) error {
 	ctx = context.WithoutCancel(ctx)
-	return db.withSpace(func() error {
+	return db.withSpace(ctx, db.sql, func() error {
 		tx, err := db.sql.BeginTx(ctx, nil)
 		if err != nil {
 			return err
@@ -134,14 +134,26 @@ func (db *DB) Rows(ctx context.Context, scan func(*sql.Rows) error, query string
 	return rows.Err()
 }
 
-// withSpace gives up the reserve and tries again if write finds the disk full.
-func (db *DB) withSpace(write func() error) error {
+// executor is the database, or its one connection while that is held.
+type executor interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+}
+
+// withSpace tries again if write finds the disk full: first in the room that
+// the database already holds, then after giving up the reserve file.
+func (db *DB) withSpace(ctx context.Context, on executor, write func() error) error {
 	err := write()
-	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
-		code := failure.Code() & 0xff
-		if (code == sqlitelib.SQLITE_FULL || code == sqlitelib.SQLITE_IOERR) && db.reserve.Release() {
-			return write()
-		}
+	if isFull(err) {
+		_, _ = on.ExecContext(context.WithoutCancel(ctx), rewindLog) // the retry says whether it helped
+		err = write()
+	}
+	if isFull(err) && db.reserve.Release() {
+		err = write()
 	}
 	return err
+}
+
+func isFull(err error) bool {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	return ok && (failure.Code()&0xff == sqlitelib.SQLITE_FULL || failure.Code()&0xff == sqlitelib.SQLITE_IOERR)
 }
