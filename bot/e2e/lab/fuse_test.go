@@ -1,0 +1,212 @@
+//go:build lab
+
+package lab
+
+import (
+	"crypto/rand"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/pipe-chatops/pipe/bot/e2e/harness"
+	"github.com/pipe-chatops/pipe/bot/e2e/lab/labtest"
+	"github.com/pipe-chatops/pipe/bot/internal/chat/chattest"
+)
+
+// approve types a command that asks, and returns its card.
+func (o *operator) approve(line string) chattest.Message {
+	o.t.Helper()
+	o.Admin.Send(line)
+	card := o.Admin.WaitButton("Approve")
+	o.Admin.Press(card, "Approve")
+	return card
+}
+
+func TestABadConfigIsPutBackUnaided(t *testing.T) {
+	o := newOperator(t, labtest.Options{}, "")
+	const describe = "sha256sum " + shopSite + " /etc/shop/app.ini; ls /etc/nginx/sites-enabled"
+	before := o.Run(describe)
+	for _, c := range []struct {
+		name, finding string
+		commands      []string
+	}{
+		{"a 502 after a separate reload", "HTTP 502", []string{"sed -i s/8000/8001/ " + shopSite, "nginx -t && systemctl reload nginx"}},
+		{"a syntax error", "unknown directive", []string{"echo 'bogus;' >/etc/nginx/sites-enabled/new"}},
+		{"a service that dies", "shop is active and stays so", []string{"sed -i 's/= 4/= four/' /etc/shop/app.ini && systemctl restart shop"}},
+	} {
+		job := o.ask(c.name, 0, "", c.commands...)
+		harness.Contains(t, job.chat, "✗ Failed", c.finding, "The change was put back")
+		harness.Contains(t, job.evidence, "Checked after the restore")
+		harness.Lacks(t, job.chat, "look at the server now")
+		harness.Contains(t, o.Run(describe)+"$", before+"$")
+		o.expect("200", "http://shop.test/")
+	}
+
+	o.Run("echo 'bogus;' >/etc/nginx/conf.d/by-hand.conf")
+	harness.Contains(t, o.ask("restart with a broken config", 0, "", "systemctl restart nginx").evidence, "Nothing ran, because nginx -t fails")
+	o.expect("200", "http://shop.test/")
+}
+
+func TestServicesAndCrontabsAreUndone(t *testing.T) {
+	o := newOperator(t, labtest.Options{}, "")
+	const state = "systemctl is-active shop; systemctl is-enabled shop; crontab -u deploy -l"
+	before := o.Run("echo '0 1 * * * true' | crontab -u deploy -; " + state)
+	for _, command := range []string{"systemctl disable --now shop", "echo '0 2 * * * false' | crontab -u deploy -"} {
+		harness.Contains(t, o.approve("/run "+command).Text, "Can be undone")
+		receipt := o.Admin.WaitButton("Undo")
+		if now, _ := o.Try(state); now == before {
+			t.Fatalf("%s changed nothing", command)
+		}
+		o.Admin.Press(receipt, "Undo")
+		o.Admin.Press(o.Admin.WaitButton("Approve"), "Approve")
+		o.Admin.Wait("✓ Done", "undo ")
+		harness.Contains(t, o.Run(state), before)
+	}
+}
+
+func TestTheLockOutGuard(t *testing.T) {
+	o := newOperator(t, labtest.Options{Firewall: true}, "[limits]\nkeep_within = \"10s\"")
+	const (
+		login   = "ssh -o BatchMode=yes -o ConnectTimeout=2 -o StrictHostKeyChecking=no root@127.0.0.1 true"
+		refused = "if " + login + "; then exit 1; fi"
+	)
+	card := o.approve("/run echo 'DenyUsers root' >/etc/ssh/sshd_config.d/10-deny.conf && systemctl reload ssh")
+	harness.Contains(t, card.Text, "+DenyUsers root", "sshd -t", "reverts by itself")
+	o.Admin.Wait("Still able to get in?")
+	o.Kill()
+	o.Run(refused)
+	o.Await("test ! -e /etc/ssh/sshd_config.d/10-deny.conf && " + login)
+	o.Serve()
+	o.Admin.Wait("Reverted.", "DenyUsers root")
+
+	o.approve("/run iptables -A INPUT -p tcp --dport 9999 -j DROP")
+	question := o.Admin.WaitFor("the second question", func(m chattest.Message) bool { _, ok := m.Button("Keep"); return ok })
+	o.Admin.Press(question, "Keep")
+	o.Admin.Wait("Kept.")
+
+	o.approve("/run iptables -A INPUT -p tcp --dport 22 -j REJECT")
+	question = o.Admin.WaitButton("Keep")
+	o.Run(refused)
+	o.Admin.Wait("Reverted.", "--dport 22")
+	harness.Contains(t, o.Run(login+"; iptables -S"), "--dport 9999")
+	o.Admin.Press(question, "Keep")
+	o.Admin.Wait("too late")
+}
+
+func TestAPackageChangeOutlivesStopATimerAndARestart(t *testing.T) {
+	o := newOperator(t, labtest.Options{}, "[limits]\nchange_timeout = \"100ms\"")
+	o.Write("/tmp/slow/DEBIAN/control", "Package: slow\nVersion: 1\nArchitecture: all\nMaintainer: Lab <lab@example.test>\nDescription: waits\n")
+	o.Write("/tmp/slow/DEBIAN/postinst", "#!/bin/sh\necho >>/tmp/runs\necho waiting for the signal\nuntil [ -e /tmp/go ]; do sleep 0.2; done\necho configured\n")
+	o.Run("chmod 755 /tmp/slow/DEBIAN/postinst; dpkg-deb -b /tmp/slow /tmp/slow.deb")
+
+	harness.Contains(t, o.approve("/run dpkg -i /tmp/slow.deb").Text, "no time limit or restart", "cannot be undone")
+	o.Await("test -e /tmp/runs")
+	o.Admin.Send("/stop")
+	o.Admin.WaitButton("Stop it anyway")
+	o.Stop()
+	o.Serve()
+	o.Kill()
+	o.Serve()
+	o.Run("touch /tmp/go")
+	o.Admin.Wait("Finished.", "dpkg -i", "configured")
+	o.Run("dpkg -s slow | grep 'ok installed'; [ $(wc -l </tmp/runs) = 1 ]; rm /tmp/go /tmp/runs")
+
+	o.approve("/run dpkg -i /tmp/slow.deb")
+	o.Await("test -e /tmp/runs")
+	o.Admin.Send("/stop")
+	o.Admin.Press(o.Admin.WaitButton("Stop it anyway"), "Stop it anyway")
+	o.Admin.Wait("✗ Failed", "killed before it finished")
+
+	o.approve("/run systemctl restart pipe")
+	o.Admin.Wait("Finished.", "systemctl restart pipe", "pipe is active")
+}
+
+func TestAFullDisk(t *testing.T) {
+	t.Parallel()
+	o := &operator{t: t, Server: labtest.Start(t, labtest.Options{DockerArgs: []string{"--tmpfs=/srv:size=48m,mode=755"}})}
+	o.Run("mkdir -m 700 /srv/data; ln -s /srv/data " + labtest.DataDir)
+	o.Pipe = o.StartPipe(labtest.PipeOptions{Config: "[plugins.watcher]"})
+	o.Await("find /srv/data -size 8M | grep .")
+	o.Run("cat /dev/zero >/srv/hog || :")
+
+	o.Admin.Send("/run df /srv")
+	o.Admin.Wait("Use%", "/srv")
+	o.Admin.Send("/status")
+	harness.Lacks(t, o.Admin.Wait("Sandbox:").Text, "no space left")
+
+	o.Admin.Send("/run sed -i 's/= 4/= 8/' /etc/shop/app.ini")
+	card := o.Admin.WaitButton("Approve")
+	harness.Contains(t, card.Text, "No backup", "no room", "cannot be undone")
+	o.Admin.Press(card, "Deny")
+
+	// Whatever fills the disk takes the reserve's room too.
+	o.Run("rm -f /srv/data/reserve; cat /dev/zero >>/srv/hog || :")
+	for range 30 {
+		o.Admin.Send("/journal")
+		o.Admin.Wait("changed nothing")
+	}
+	o.approve("/run rm /srv/hog")
+	o.Admin.Wait("✓ Done", "rm /srv/hog")
+	o.Run("test ! -e /srv/hog")
+	o.Admin.Send("/run sed -i 's/= 4/= 8/' /etc/shop/app.ini")
+	o.Admin.Wait("✓ Done", "[auto]")
+}
+
+func TestAnOrdinaryUserWithSudo(t *testing.T) {
+	o := newOperator(t, labtest.Options{}, "")
+	o.Stop()
+	o.Run(`echo 'deploy ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/deploy
+		sed -i s/User=root/User=deploy/ /etc/systemd/system/pipe.service; systemctl daemon-reload
+		chown -R deploy /etc/pipe ` + labtest.DataDir + `*`)
+	o.Serve()
+
+	o.Admin.Send("/run sudo -n systemctl reload nginx")
+	o.Admin.Wait("✓ Done", "Checked: nginx -t", "nginx is active")
+	card := o.approve("/run sudo -n sed -i s/1m/2m/ " + shopSite)
+	harness.Contains(t, card.Text, "no right to put it back", "cannot be undone", "+    client_max_body_size 2m;")
+	o.Admin.Wait("✓ Done", "s/1m/2m/")
+}
+
+// This Pipe runs outside the lab, on containers of the test's own.
+func TestContainersAndComposeOnARealEngine(t *testing.T) {
+	t.Parallel()
+	p := harness.Start(t, harness.Options{Env: []string{"DOCKER_HOST=" + os.Getenv("DOCKER_HOST")}})
+	project := "pipe-lab-" + strings.ToLower(rand.Text()[:8])
+	file := p.Write(project+"/docker-compose.yml", `services:
+  web:
+    image: `+labtest.TinyImage(t)+`
+    container_name: `+project+`
+    network_mode: none
+    stop_signal: SIGKILL
+    command: [sh, -c, "grep fine /settings/app.ini && exec sleep 600"]
+    volumes: ["./settings:/settings:ro"]
+`)
+	settings := p.Write(project+"/settings/app.ini", "fine\n")
+	compose := "docker compose"
+	if exec.Command("docker", "compose", "version").Run() != nil {
+		compose = "docker-compose"
+	}
+	compose += " -f " + file
+	t.Cleanup(func() { labtest.Docker(t, "rm", "--force", project) })
+	running := func() bool { return labtest.Docker(t, "inspect", "-f", "{{.State.Running}}", project) == "true" }
+	run := func(command string, receipt ...string) chattest.Message {
+		p.Admin.Send("/run " + command)
+		return p.Admin.Wait(append(receipt, "[yolo]")...)
+	}
+	p.Admin.Send("/yolo on")
+
+	run(compose+" up -d", "✓ Done", "config -q", "are up")
+	for _, stop := range []string{"docker stop " + project, compose + " down"} {
+		p.Admin.Press(run(stop, "✓ Done", stop), "Undo")
+		p.Admin.Wait("✓ Done", "undo ", stop)
+		if !running() {
+			t.Errorf("undoing %s did not bring it back", stop)
+		}
+	}
+	run("echo broken >"+settings, "✓ Done", "echo broken")
+	run(compose+" restart", "✗ Failed", "exited (exit code 1)", "put back")
+	if !running() {
+		t.Error("the container is down after the restore")
+	}
+}
