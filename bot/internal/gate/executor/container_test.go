@@ -27,7 +27,7 @@ type bumper struct{ exitCode int }
 func (bumper) Ready(context.Context) error { return nil }
 
 func (b bumper) Run(_ context.Context, task docker.Task) (runner.Result, error) {
-	return runner.Result{ExitCode: b.exitCode}, os.WriteFile(filepath.Join(task.Mount.Dir, "lock.json"), []byte("bumped"), 0o644)
+	return runner.Result{ExitCode: b.exitCode}, os.WriteFile(filepath.Join(task.Mount.Dir, "app.lock"), []byte("bumped"), 0o644)
 }
 
 // containerIn returns an executor whose workshop is root/work.
@@ -85,7 +85,7 @@ func TestAContainersBackupsGoThroughTheFuse(t *testing.T) {
 	t.Parallel()
 	for exitCode, want := range []string{"bumped", "old"} {
 		dir := t.TempDir()
-		lock := dir + "/lock.json"
+		lock := dir + "/app.lock"
 		if err := os.WriteFile(lock, []byte("old"), 0o644); err != nil {
 			t.Fatal(err)
 		}
