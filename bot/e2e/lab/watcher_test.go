@@ -4,10 +4,7 @@ package lab
 
 import (
 	"fmt"
-	"strconv"
-	"strings"
 	"testing"
-	"time"
 
 	"github.com/pipe-chatops/pipe/bot/e2e/harness"
 	"github.com/pipe-chatops/pipe/bot/e2e/lab/labtest"
@@ -36,10 +33,12 @@ func startWatching(t testing.TB, settings string, env ...string) (*labtest.Serve
 	}
 }
 
+// countRounds prints how many have ended: each leaves one line in the audit log.
+const countRounds = "cat " + labtest.DataDir + "/audit.log 2>/dev/null | grep plugin:watcher | wc -l"
+
 // awaitRounds waits until that many more rounds have ended.
 func awaitRounds(server *labtest.Server, n int) {
-	const count = "grep -c plugin:watcher " + labtest.DataDir + "/audit.log"
-	server.Await(fmt.Sprintf(`[ "$(%s)" -ge $((%s + %d)) ]`, count, server.Run(count+" 2>/dev/null | grep . || echo 0"), n))
+	server.Await(fmt.Sprintf(`[ "$(%s)" -ge $((%s + %d)) ]`, countRounds, server.Run(countRounds), n))
 }
 
 func TestEachTroubleGivesOneAlertAndOneResolution(t *testing.T) {
@@ -125,31 +124,30 @@ func BenchmarkWatcherRound(b *testing.B) {
 	for _, kind := range []struct{ name, slowInterval string }{{"ordinary", "1h"}, {"hourly", "1s"}} {
 		b.Run(kind.name, func(b *testing.B) {
 			engine := listtest.New(b, 50)
-			server, start := startWatching(b, fmt.Sprintf("interval = \"20s\"\nslow_interval = %q\n", kind.slowInterval), "DOCKER_HOST="+engine.Host)
+			server, start := startWatching(b, fmt.Sprintf("interval = \"25s\"\nslow_interval = %q\n", kind.slowInterval), "DOCKER_HOST="+engine.Host)
 			server.Expose(engine.URL)
 			start()
-			spent := func() time.Duration {
-				// A child's time is counted when it has ended.
-				server.Await("! pgrep -f '[p]ipe-plugin-watcher'")
-				stat := strings.Fields(server.Run("cat /proc/$(systemctl show --value -p MainPID pipe)/stat"))
-				var total time.Duration
-				for _, field := range stat[13:17] {
-					ticks, err := strconv.Atoi(field)
-					harness.Must(b, err)
-					total += time.Duration(ticks) * 10 * time.Millisecond
-				}
-				return total
-			}
-			before, after := spent(), time.Duration(0)
+			ticksBefore, roundsBefore := spentWatching(b, server)
+			var ticks, rounds int
 			for b.Loop() {
 				if kind.name == "hourly" {
 					engine.Restarts.Add(1) // Every container is inspected again.
 				}
 				awaitRounds(server, 1)
-				after = spent()
+				ticks, rounds = spentWatching(b, server)
 			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric((after-before).Seconds()/float64(b.N), "cpu-s/round")
+			b.ReportMetric(float64(ticks-ticksBefore)/100/float64(rounds-roundsBefore), "cpu-s/round")
 		})
 	}
+}
+
+// spentWatching returns the daemon's and its children's CPU time, in hundredths
+// of a second. A child counts once it has ended, so it waits for the plugin to stop.
+func spentWatching(b *testing.B, server *labtest.Server) (ticks, rounds int) {
+	server.Await(`! pgrep -P "$(systemctl show --value -p MainPID pipe)"`)
+	answer := server.Run(`awk '{print $14 + $15 + $16 + $17}' "/proc/$(systemctl show --value -p MainPID pipe)/stat"; ` + countRounds)
+	_, err := fmt.Sscan(answer, &ticks, &rounds)
+	harness.Must(b, err)
+	return ticks, rounds
 }

@@ -10,8 +10,11 @@ import (
 	"github.com/pipe-chatops/pipe/sdk/server"
 )
 
-// setuidBudget is how many directory entries are read beneath each place.
-const setuidBudget = 6000
+// How many directory entries are read in a directory of programs, and beneath any other place.
+const (
+	programsBudget = 10_000
+	placeBudget    = 2000
+)
 
 // Setuid lists the setuid programs where programs are installed and where
 // intruders leave them. It does not search the whole disk.
@@ -28,7 +31,11 @@ func (inv *Inventory) Setuid(context.Context) ([]string, error) {
 	}
 	found := []string{}
 	for dir, depth := range places {
-		inv.files.walk(dir, depth, setuidBudget, func(name string, entry fs.DirEntry) {
+		budget := placeBudget
+		if depth == 1 {
+			budget = programsBudget
+		}
+		inv.files.walk(dir, depth, budget, func(name string, entry fs.DirEntry) {
 			if info, err := entry.Info(); err == nil && info.Mode()&fs.ModeSetuid != 0 {
 				found = append(found, name)
 			}
@@ -62,7 +69,7 @@ func (inv *Inventory) Configs(ctx context.Context) ([]server.ConfigFile, error) 
 	add("preload", f.glob("/etc/ld.so.preload"))
 	add("system", f.glob("/etc/fstab", "/etc/hosts", "/etc/docker/daemon.json", "/etc/systemd/system/*.service", "/etc/systemd/system/*.d/*.conf"))
 	add("proxy", inv.findSitesInFiles().read)
-	containers, _ := inv.Containers(ctx)
+	containers, _ := inv.someContainers(ctx)
 	for _, container := range containers {
 		add("compose", f.glob(container.ComposeFiles...))
 	}

@@ -70,6 +70,8 @@ func New(options Options) *Inventory {
 // commandTimeout bounds each fixed command, so that a stuck one costs one check.
 const commandTimeout = 20 * time.Second
 
+const engineWait = 5 * time.Second
+
 func (inv *Inventory) run(ctx context.Context, argv ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
@@ -85,7 +87,17 @@ func (inv *Inventory) Containers(ctx context.Context) ([]server.Container, error
 	if !inv.hasEngine() {
 		return nil, nil
 	}
+	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
+	defer cancel()
 	return inv.options.Engine.Containers(ctx)
+}
+
+// someContainers is for answers that stand without containers, which a stuck
+// engine must not hold up.
+func (inv *Inventory) someContainers(ctx context.Context) ([]server.Container, error) {
+	ctx, cancel := context.WithTimeout(ctx, engineWait)
+	defer cancel()
+	return inv.Containers(ctx)
 }
 
 func pause(ctx context.Context, d time.Duration) {

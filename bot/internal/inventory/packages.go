@@ -147,6 +147,8 @@ func (inv *Inventory) Reclaimable(ctx context.Context) ([]server.Space, error) {
 	if !inv.hasEngine() {
 		return spaces, nil
 	}
+	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
+	defer cancel()
 	size, err := inv.options.Engine.Reclaimable(ctx)
 	return append(spaces, server.Space{What: "Docker's dangling images and build cache", Bytes: size}), err
 }

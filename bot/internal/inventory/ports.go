@@ -57,7 +57,7 @@ func (inv *Inventory) Ports(ctx context.Context) ([]server.Port, error) {
 		port.Process, port.Unit = cmp.Or(port.Process, owners[s.inode].process), cmp.Or(port.Unit, owners[s.inode].unit)
 	}
 	// A broken engine is reported by the containers query; the sockets stand without it.
-	containers, _ := inv.Containers(ctx)
+	containers, _ := inv.someContainers(ctx)
 	for _, container := range containers {
 		for _, published := range container.Published {
 			if address, err := netip.ParseAddr(published.Address); err == nil {

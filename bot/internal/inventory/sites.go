@@ -17,8 +17,6 @@ import (
 const (
 	// sitesMaxAge is how old a list Served may return.
 	sitesMaxAge = 30 * time.Second
-	// engineWait keeps a stuck engine from holding up whoever asks for sites.
-	engineWait = 3 * time.Second
 	// maxIncludes ends the reading of settings that include themselves.
 	maxIncludes = 2000
 )
@@ -26,9 +24,7 @@ const (
 // Sites reads the proxies' settings afresh.
 func (inv *Inventory) Sites(ctx context.Context) (server.Sites, error) {
 	finder := inv.findSitesInFiles()
-	ctx, cancel := context.WithTimeout(ctx, engineWait)
-	defer cancel()
-	containers, err := inv.Containers(ctx)
+	containers, err := inv.someContainers(ctx)
 	if err != nil {
 		finder.problems = append(finder.problems, "Containers' domains are unknown: "+err.Error())
 	}

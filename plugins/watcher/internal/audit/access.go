@@ -9,13 +9,14 @@ import (
 	"github.com/pipe-chatops/pipe/sdk/server"
 )
 
+// withheld opens a fix that has to wait until another way in is certain.
+const withheld = "Withheld, because it could lock you out. First "
+
 func (a *audit) ssh() {
 	ssh := a.posture.SSH
 	if ssh == nil {
 		return
 	}
-	// No fix may lock the operator out: each waits for another way in.
-	const withheld = "Withheld, because it could lock you out. First "
 	if ssh.Passwords {
 		fix := withheld + "give an account that can become root an SSH key, and log in with it once."
 		if ssh.Keys && a.keyLeadsToRoot() {

@@ -101,14 +101,14 @@ func (a *audit) defences() {
 
 // firewallFix opens SSH's ports before it closes anything.
 func (a *audit) firewallFix() string {
+	if a.posture.SSH == nil {
+		return withheld + "find the port on which you reach this server: Pipe sees no OpenSSH server whose port it could keep open."
+	}
 	install, allow, enable := a.install("ufw"), " && ufw allow %d/tcp", " && ufw --force enable"
 	if a.posture.Family == "rhel" {
 		install, allow, enable = a.install("firewalld"), " && firewall-offline-cmd --add-port=%d/tcp", " && systemctl enable --now firewalld"
 	}
-	var keep []int
-	if a.posture.SSH != nil {
-		keep = slices.Clone(a.posture.SSH.Ports)
-	}
+	keep := slices.Clone(a.posture.SSH.Ports)
 	ports, _ := a.Ports() // The audit of ports reports a failure.
 	for _, port := range ports {
 		if port.Public && port.Protocol == "tcp" && (port.Number == 80 || port.Number == 443 || port.Process == "sshd") {

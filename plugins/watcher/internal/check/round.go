@@ -103,11 +103,18 @@ func Round(ctx context.Context, survey *Survey) error {
 			r.update("check:"+c.name, nil)
 			r.update(c.name, conditions)
 		}
-		// A slow check must not hold back what is already known. A failure is retried below.
-		_ = r.send(ctx)
+		if len(state.Unsent) > 0 {
+			// A slow check must not hold back what is already known. A failure is retried below.
+			_ = r.publish(ctx)
+		}
 	}
-	state.LastRound = r.Now
-	return errors.Join(r.send(ctx), statefile.Save(statePath(r.Call), state))
+	return r.publish(ctx)
+}
+
+// publish sends before it saves: an alert repeated after a crash is better than one lost.
+func (r round) publish(ctx context.Context) error {
+	r.state.LastRound = r.Now
+	return errors.Join(r.send(ctx), statefile.Save(statePath(r.Call), r.state))
 }
 
 func (r round) due(c check) bool {

@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,6 +31,13 @@ func (r round) sites(context.Context) ([]alarm.Condition, error) {
 		}
 	}
 	if len(sites.Problems) > 0 {
+		// A site that may only have dropped out of sight has not recovered.
+		for _, open := range r.state.Board.Open() {
+			probed := slices.ContainsFunc(probes, func(p server.Probe) bool { return p.Domain == open.Subject })
+			if open.Check == "sites" && open.Kind != "check" && !probed {
+				conditions = append(conditions, open.Condition)
+			}
+		}
 		conditions = append(conditions, alarm.Condition{
 			Kind: "check", Subject: "proxies", Level: sdk.Info, FireAfter: settle,
 			Title: "Pipe may not know every site", Detail: strings.Join(sites.Problems, " "), Over: "Pipe reads all proxy settings again",
@@ -44,7 +52,7 @@ func (s *Survey) Site(probe server.Probe) []alarm.Condition {
 	domain := probe.Domain
 	if !probe.Up() {
 		c := alarm.Condition{
-			Kind: "site", Subject: domain, Level: sdk.Critical, FireAfter: settle, Over: domain + " answers again",
+			Kind: "site", Subject: domain, Level: sdk.Critical, FireAfter: settle, Over: domain + " no longer fails",
 			Title: domain + " does not answer", Detail: "On the server itself, " + probe.Silent + ".",
 		}
 		if probe.Status != 0 {

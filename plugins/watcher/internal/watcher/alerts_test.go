@@ -109,6 +109,9 @@ func TestAFailingCheckResolvesNothing(t *testing.T) {
 	w.round("warning check:resources Pipe cannot watch disks", "critical site:shop.test")
 	w.broken = nil
 	w.round("resolved check:resources")
+	w.probes, w.sites.Problems = nil, []string{"Docker does not answer."}
+	w.after(6 * time.Minute)
+	w.round("info check:proxies")
 }
 
 func TestAChangeThatStandsForADayBecomesNormal(t *testing.T) {

@@ -33,6 +33,7 @@ type world struct {
 	configs    []server.ConfigFile
 	origins    map[string]server.Origin
 	logins     server.Logins
+	sites      server.Sites
 	probes     []server.Probe
 	backups    []server.Backup
 	packages   []server.Package
@@ -80,7 +81,7 @@ func (w *world) pipe() *sdktest.Host {
 		"accounts": encode(w.accounts), "setuid": encode(w.setuid), "configs": encode(w.configs), "origins": encode(w.origins),
 		"logins": encode(w.logins), "probes": encode(w.probes), "backups": encode(w.backups), "packages": encode(w.packages),
 		"posture": encode(w.posture), "reboot": encode(w.reboot), "reclaimable": encode(w.spaces),
-		"sites": "{}", "cron": "[]", "updates": "{}", "network": "{}", "processes": `[{"pid": 7, "name": "php_fpm", "cpu": 93, "memory": 2048}]`,
+		"sites": encode(w.sites), "cron": "[]", "updates": "{}", "network": "{}", "processes": `[{"pid": 7, "name": "php_fpm", "cpu": 93, "memory": 2048}]`,
 	}
 	for _, query := range w.broken {
 		delete(host.Queries, query)

@@ -150,6 +150,10 @@ func TestAudit(t *testing.T) {
 	if fix := fixes["No firewall is active"]; !strings.HasSuffix(fix, "ufw allow 22/tcp && ufw allow 2222/tcp && ufw --force enable") {
 		t.Errorf("the firewall's fix could lock SSH out: %s", fix)
 	}
+	w.posture.SSH = nil
+	if _, fixes := findings(w); !strings.HasPrefix(fixes["No firewall is active"], "Withheld") {
+		t.Errorf("with no known way in, the firewall's fix is: %s", fixes["No firewall is active"])
+	}
 }
 
 func TestPasswordsStayOnUntilAKeyLeadsToRoot(t *testing.T) {
