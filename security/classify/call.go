@@ -120,7 +120,7 @@ func (c *call) byTables(program string) {
 	switch {
 	case strings.Contains(program, foreignText):
 		c.forbid(runsDownload)
-	case strings.ContainsAny(program, unknown+guessed) || c.globbed[program]:
+	case strings.ContainsAny(program, unknown+guessed) || c.globbed[program] != "":
 		c.dynamic("Which program it starts")
 	case dir == "/etc/init.d/":
 		initScript(c, c.name, c.args)
@@ -138,7 +138,7 @@ func (c *call) byTables(program string) {
 		return
 	}
 	r.judge(c)
-	if r.feed == unfed && c.facts.Files == nil && slices.ContainsFunc(c.args, func(arg string) bool { return c.globbed[arg] && strings.IndexAny(arg, "*?[") == 0 }) {
+	if r.feed == unfed && c.facts.Files == nil && slices.ContainsFunc(c.args, func(arg string) bool { return c.globbed[arg] != "" && strings.IndexAny(arg, "*?[") == 0 }) {
 		c.askWhy(ReasonDynamic, "A pattern could match a file named like an option. Put ./ before it.")
 	}
 }

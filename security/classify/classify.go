@@ -65,8 +65,8 @@ type judge struct {
 	madeDirs []string
 	// drafts holds the lines that earlier parts may put into a file.
 	drafts map[string]string
-	// globbed holds the words that came from a pattern.
-	globbed map[string]bool
+	// globbed maps each word that came from a pattern to that pattern.
+	globbed map[string]string
 	// expanded means that the arguments come from a running shell.
 	expanded bool
 }

@@ -16,7 +16,7 @@ func TestEffects(t *testing.T) {
 		"echo b=2 >> link":                      {Writes: []Write{{Path: "/etc/app.ini", Edit: &Edit{Content: "b=2\n", Append: true}}}},
 		"printf '%s\\n' a b >f":                 {Writes: []Write{{Path: "/srv/work/f", Edit: &Edit{Content: "a\nb\n"}}}},
 		"echo a >f 2>g":                         {Writes: []Write{{Path: "/srv/work/f", Edit: &Edit{Content: "a\n"}}, {Path: "/srv/work/g"}}},
-		"x=1; cat <<E | sudo tee f\n$x \\$y\nE": {Writes: []Write{{Path: "/srv/work/f", Edit: &Edit{Content: "1 $y\n"}}}},
+		"x=1; cat <<E | sudo tee f\n$x \\$y\nE": {Writes: []Write{{Path: "/srv/work/f", Edit: &Edit{Content: "1 $y\n"}}}, Sudo: true},
 		"cat >f <<-'E'\n\t$x \\$y\n\tE":         {Writes: []Write{{Path: "/srv/work/f", Edit: &Edit{Content: "$x \\$y\n"}}}},
 		"for i in 1 2; do echo a >>f; done":     {Writes: []Write{{Path: "/srv/work/f"}}},
 		"sed -Ei.bak s/1/2/ /etc/app.ini": {Reads: []string{"/etc/app.ini"}, Writes: []Write{

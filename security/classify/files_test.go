@@ -11,7 +11,7 @@ const vhost = "server {\n  listen 80;\n  root /var/www/shop;\n  # alias /etc/;\n
 
 func furnished() Facts {
 	facts := server(map[string]string{
-		"/etc/shadow": "", "/etc/passwd": "", "/etc/cron.d/": "", "/etc/app.ini": "", "/root/.ssh/id_rsa": "",
+		"/etc/shadow": "", "/etc/passwd": "", "/etc/cron.d/": "", "/etc/app.ini": "", "/etc/ssh/moduli": "", "/root/.ssh/id_rsa": "",
 		"/etc/nginx/sites-available/shop": vhost, "/etc/nginx/sites-enabled/shop": "-> ../sites-available/shop",
 		"/srv/work/hashes": "-> ../../etc/shadow", "/srv/work/users": "-> /etc/passwd", "/srv/work/jobs": "-> /etc/cron.d",
 		"/srv/work/dangling": "-> /etc/sudoers.d/new", "/srv/work/loop": "-> loop", "/srv/work/app": "-> /etc/app.ini",
@@ -30,7 +30,7 @@ func TestCommandsAreJudgedByWhatIsOnDisk(t *testing.T) {
 		{"confirm secret", "cat hashes"}, {"confirm secret", "cat h*"}, {"confirm secret", "cat jobs/../shadow"},
 		{"confirm secret", "cat above/shadow"}, {"confirm secret", "cat process/etc/hosts"}, {"confirm secret", "cd above && grep -r x ."},
 		{"confirm secret", "grep -r = /srv/app"}, {"confirm secret", "find /srv/app -type f -exec cat {} +"}, {"safe", "grep -rn listen /srv/app"},
-		{"safe", "ls -l hashes; cat app"}, {"routine", "echo a > app"}, {"routine", "rm main"},
+		{"confirm secret", "cat /etc/ssh/*"}, {"safe", "ls -l hashes; cat app"}, {"routine", "echo a > app"}, {"routine", "rm main"},
 		{"forbidden", "echo a >> users"}, {"confirm startup", "cp main jobs"}, {"confirm access", "echo a > dangling"},
 		{"confirm dynamic", "echo a > loop"}, {"confirm dynamic", "cd jobs/.. && cat shadow"},
 		{"confirm delete", "rm big.log"}, {"confirm delete", ": > big.log"}, {"routine", "echo a >> big.log"},
@@ -102,6 +102,8 @@ func TestAHostsSymlinksStayWithinItsRoot(t *testing.T) {
 	example{"confirm dynamic", "echo a > /twin"}.check(t, Facts{Root: root})
 	must(t, os.WriteFile(filepath.Join(root, "job"), nil, 0o755))
 	example{"confirm code", "echo a > /job"}.check(t, Facts{Root: root})
+	must(t, os.WriteFile(filepath.Join(root, "etc/hosts"), []byte("::1 localhost\n"), 0o755))
+	example{"routine", "echo a >> /etc/hosts"}.check(t, Facts{Root: root})
 }
 
 func must(t testing.TB, err error) {

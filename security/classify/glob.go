@@ -28,10 +28,10 @@ func (j *judge) glob(word string, st state) []string {
 		matches = []string{text}
 	}
 	if j.globbed == nil {
-		j.globbed = map[string]bool{}
+		j.globbed = map[string]string{}
 	}
 	for _, match := range matches {
-		j.globbed[match] = true
+		j.globbed[match] = text
 	}
 	return matches
 }

@@ -20,6 +20,10 @@ func (j *judge) read(dir, file string) string {
 	}
 	p := j.resolve(absolute(dir, file), true)
 	j.checkRead(p)
+	// A pattern that is meant to reach secrets asks even if none is there today.
+	if pattern := j.globbed[file]; pattern != "" && pattern != file && paths.MatchesSecret(path.Clean(absolute(dir, pattern))) {
+		j.askWhy(ReasonSecret, shown(pattern)+" can match files that hold credentials.")
+	}
 	if reads := &j.effects().Reads; !strings.Contains(p.real, unknown) && len(*reads) < maxWords {
 		*reads = appendNew(*reads, p.real)
 	}

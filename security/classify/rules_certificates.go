@@ -62,11 +62,11 @@ func tlsClient(c *call, args []string) {
 func certbot(c *call) {
 	a := c.parse(`-q|--quiet -n|--non-interactive -v --dry-run --no-self-upgrade --cert-name= --force-renewal --no-random-sleep-on-renew --nginx --apache -d|--domains=
 		--agree-tos -m|--email= --pre-hook|--post-hook|--deploy-hook|--renew-hook=!code`)
-	switch verb := strings.Join(a.operands, " "); {
-	case verb == "certificates" || verb == "plugins":
-	case verb == "renew":
+	switch strings.Join(a.operands, " ") {
+	case "certificates", "plugins":
+	case "renew":
 		c.routineOpaque()
-	case verb == "delete" || verb == "revoke":
+	case "delete", "revoke":
 		c.changes(ReasonDelete)
 	default:
 		c.askOpaque(ReasonEgress, "It orders a certificate, and may rewrite the web server's configuration.")

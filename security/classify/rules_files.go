@@ -47,7 +47,7 @@ func ls(c *call) {
 	c.stdout.names = len(a.strangers) == 0 && len(a.operands) > 0 && !slices.ContainsFunc(a.operands, func(file string) bool {
 		// A directory's entries are printed without it, so they would name other files.
 		p := c.resolve(absolute(c.st.dir, file), true)
-		return p.isDir() || !c.globbed[file] || c.holdsSecrets(p)
+		return p.isDir() || c.globbed[file] == "" || c.holdsSecrets(p)
 	})
 }
 
@@ -71,7 +71,7 @@ func rm(c *call) {
 	}
 	c.routine()
 	for _, file := range a.operands {
-		if dir, name := path.Split(file); a.has("-r") && c.globbed[file] && listed("* .* ** *.* .[!.]* ?*", name) {
+		if dir, name := path.Split(file); a.has("-r") && c.globbed[file] != "" && listed("* .* ** *.* .[!.]* ?*", name) {
 			c.checkWipe(c.resolve(absolute(c.st.dir, dir), true))
 		}
 		c.remove(c.st.dir, file, a.has("-r"))
@@ -131,7 +131,7 @@ func truncate(c *call) {
 	}
 	c.routine()
 	for _, file := range a.operands {
-		if c.globbed[file] {
+		if c.globbed[file] != "" {
 			c.askWhy(ReasonDelete, "It empties whatever a pattern matches.")
 		}
 		c.write(c.st.dir, file, change{content: stream{literal: empties}})

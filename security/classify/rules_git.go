@@ -22,8 +22,7 @@ const gitInspections = `status log show diff shortlog blame annotate describe re
 func git(c *call) {
 	a := c.parse("-C= -P|--no-pager --no-optional-locks -v --git-dir= --work-tree= -c= --exec-path?!code" + ordered)
 	for _, setting := range a.values("-c") {
-		// safe.directory only lets git work in a repository of another owner.
-		if !begins(setting, "safe.directory= color. core.quotepath= user.name= user.email= advice.") && setting != "core.pager=cat" {
+		if !begins(setting, "color. core.quotepath= user.name= user.email= advice.") && setting != "core.pager=cat" {
 			c.askOpaque(ReasonCode, "A git setting can make it run any program.")
 		}
 	}
@@ -44,7 +43,7 @@ func git(c *call) {
 	}
 	inner.gitChanges(verb)
 	p := c.resolve(inner.st.dir, true)
-	c.touchPath(p, !c.isFoundation(p))
+	c.touchPath(p, !c.isFoundation(p) && (c.facts.Remote || c.exists(absolute(p.real, ".git"))))
 	if c.facts.Remote {
 		c.ask(ReasonRemote)
 	}
@@ -164,7 +163,7 @@ func (c *call) gitChanges(verb string) {
 			c.askWhy(ReasonDelete, "It can overwrite local branches.")
 		}
 	case "checkout", "switch":
-		a := c.parse("-q|--quiet -b|-c|--create= -t|--track --detach -f|--force|--discard-changes!delete -B|-C=!delete --ours|--theirs!delete")
+		a := c.parse("-q|--quiet -b|-c|--create=!unknown -t|--track --detach -f|--force|--discard-changes!delete -B|-C=!delete --ours|--theirs!delete")
 		if a.dashes >= 0 || len(a.operands) > 1 || verb == "checkout" && len(a.operands) == 1 && c.couldBeFile(a.operands[0]) {
 			c.askOpaque(ReasonDelete, "It throws away changes that are not committed.")
 		}

@@ -52,7 +52,7 @@ func kubectl(c *call) {
 		if fromFile && slices.ContainsFunc(c.args, func(arg string) bool { return strings.Contains(arg, "://") }) {
 			c.ask(ReasonEgress)
 		}
-	case verb == "scale" || longestPhrase("rollout:restart rollout:undo rollout:resume", words) > 0:
+	case verb == "scale" || longestPhrase("rollout:restart rollout:undo", words) > 0:
 		c.parse(kubectlOptions)
 		c.checkClusterConfig(a)
 		c.routineOpaque()

@@ -54,7 +54,7 @@ func systemctl(c *call) {
 		}
 	case verb == "show-environment":
 		c.ask(ReasonSecret)
-	case listed("daemon-reload daemon-reexec reset-failed", verb):
+	case verb == "daemon-reload" || verb == "reset-failed":
 		c.routine()
 	case listed("reboot poweroff halt kexec soft-reboot suspend hibernate hybrid-sleep", verb):
 		c.changes(ReasonReboot)
@@ -152,11 +152,13 @@ func journalctl(c *call) {
 		--system --user --namespace= -D|--directory= -i|--file= --root= -M|--machine= -I --invocation= -N|--fields -F|--field= --truncate-newline
 		--list-boots --list-invocations --disk-usage --verify --header --list-catalog --vacuum-size= --vacuum-time= --vacuum-files= --rotate --flush --sync
 		--cursor-file> --setup-keys!system --update-catalog!system --relinquish-var!system` + gnu + numeric)
-	if a.has("--vacuum-size --vacuum-time --vacuum-files --rotate --flush --sync") {
+	switch vacuums := a.has("--vacuum-size --vacuum-time --vacuum-files"); {
+	case vacuums && a.has("-D -i --root -M"):
+		c.changes(ReasonDelete)
+	case vacuums:
 		c.routineOpaque()
-		if a.has("-D -i --root -M") {
-			c.changes(ReasonDelete)
-		}
+	case a.has("--rotate --flush --sync"):
+		c.changes(ReasonSystem)
 	}
 	if a.has("-M") {
 		c.needs(ProfileQuery)

@@ -51,7 +51,8 @@ func (c *call) checkTestedConfig(files []string) {
 		p := c.resolve(absolute(c.st.dir, file), true)
 		c.checkRead(p)
 		own := "/etc/" + strings.TrimSuffix(strings.TrimRight(c.name, "0123456789."), "-fpm")
-		if !(p.class().Has(paths.WebConfig) && begins(paths.OnHost(p.real), "/etc/ /usr/local/ /opt/")) && !strings.HasPrefix(paths.OnHost(p.real), own) {
+		installed := p.class().Has(paths.WebConfig) && begins(paths.OnHost(p.real), "/etc/ /usr/local/ /opt/")
+		if !installed && !strings.HasPrefix(paths.OnHost(p.real), own) {
 			c.askOpaque(ReasonCode, "It has the server load "+shown(file)+", which is not its own configuration.")
 		}
 	}

@@ -145,7 +145,7 @@ func (j *judge) checkContent(p place, c change) {
 		if p.info.Size() > maxBackupBytes && !c.appends {
 			j.askWhy(ReasonDelete, shown(p.given)+" is too big to back up.")
 		}
-		if p.info.Mode()&0o111 != 0 {
+		if p.info.Mode()&0o111 != 0 && !j.isSettings(p) {
 			j.askWhy(ReasonCode, shown(p.given)+" is a program.")
 		}
 	}
@@ -168,6 +168,15 @@ func (j *judge) checkContent(p place, c change) {
 	}
 }
 
+// isSettings recognises a file that is executable only by carelessness.
+func (j *judge) isSettings(p place) bool {
+	if !listed(".conf .cnf .cfg .ini .toml .yml .yaml .json .txt .log", path.Ext(p.real)) && path.Dir(paths.OnHost(p.real)) != "/etc" {
+		return false
+	}
+	text, ok := j.content(p)
+	return ok && !begins(text, "#! \x7fELF")
+}
+
 // remove judges deleting a path, and records it.
 func (j *judge) remove(dir, file string, recursive bool) {
 	p := j.resolve(absolute(dir, file), false)
@@ -178,7 +187,7 @@ func (j *judge) remove(dir, file string, recursive bool) {
 	j.routine()
 	j.checkChange(p, change{recursive: recursive, replaces: true})
 	switch {
-	case j.globbed[file]:
+	case j.globbed[file] != "":
 		j.askWhy(ReasonDelete, "It deletes whatever a pattern matches.")
 	case p.info != nil && p.info.Mode().IsRegular() && p.info.Size() > maxBackupBytes:
 		j.askWhy(ReasonDelete, shown(p.given)+" is too big to back up.")
