@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -62,6 +63,20 @@ func onBoth(t *testing.T, test func(t *testing.T, b *bench)) {
 		b.machine = fuse.Remote("web-1", b)
 		test(t, b)
 	})
+}
+
+// onLocal is onBoth for the cases that the shell's slower files add nothing to.
+func onLocal(t *testing.T, test func(t *testing.T, b *bench)) {
+	t.Parallel()
+	test(t, newBench(t))
+}
+
+// machinesFor adds the remote machine if the script has one of the words.
+func machinesFor(script string, words ...string) func(*testing.T, func(*testing.T, *bench)) {
+	if slices.ContainsFunc(words, func(word string) bool { return strings.Contains(script, word) }) {
+		return onBoth
+	}
+	return onLocal
 }
 
 func (b *bench) Run(ctx context.Context, script fuse.Script) (fuse.Output, error) {

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -134,10 +133,11 @@ func isNotInName(r rune) bool {
 // difference returns a unified diff or, where there is none to show, a remark.
 func difference(old, next snapshot) (diff, remark string) {
 	readable := func(s snapshot) bool {
-		return s.Kind == files.Absent || s.Hash != "" && utf8.Valid(s.content) && !bytes.Contains(s.content, []byte{0})
+		return s.Kind == files.Absent || s.Hash != "" && !bytes.Contains(s.content, []byte{0})
 	}
 	if readable(old) && readable(next) {
-		diff = udiff.Unified(label(old), label(next), string(old.content), string(next.content))
+		text := func(s snapshot) string { return strings.ToValidUTF8(string(s.content), "\uFFFD") }
+		diff = udiff.Unified(label(old), label(next), text(old), text(next))
 	}
 	switch {
 	case diff != "":

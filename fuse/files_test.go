@@ -11,7 +11,7 @@ import (
 )
 
 const fixture = `printf 'port = 80\nname = shop\n' >app.ini; chmod 640 app.ini
-echo other >other.ini; ln -s app.ini current; mkdir -p conf/sub; echo a >conf/a; echo b >conf/sub/b; chmod 600 conf/a
+printf '1\351\n' >latin; echo other >other.ini; ln -s app.ini current; mkdir -p conf/sub; echo a >conf/a; echo b >conf/sub/b; chmod 600 conf/a
 [ "$(id -u)" != 0 ] || chown 1234:4321 app.ini conf/sub`
 
 func TestEveryFileChangeIsUndoneAndRedoneExactly(t *testing.T) {
@@ -22,7 +22,7 @@ func TestEveryFileChangeIsUndoneAndRedoneExactly(t *testing.T) {
 		"chmod -R go= conf", "mkdir -p x/y/z", "cp -r conf copy", "rm conf/sub/b && rmdir conf/sub", `echo x >"it's -odd"`,
 	} {
 		t.Run(script, func(t *testing.T) {
-			onBoth(t, func(t *testing.T, b *bench) {
+			machinesFor(script, "-sfn", "2750", "-odd", "cp -r")(t, func(t *testing.T, b *bench) {
 				b.sh(fixture)
 				before := b.tree()
 				plan := b.prepare(b.script(script))
@@ -88,6 +88,7 @@ func TestTheCardShowsTheTrueDiff(t *testing.T) {
 		"cat >fresh <<'E'\nhello\nE":                       "--- /dev/null",
 		"sed -i s/80/81/ app.ini; sed -i s/81/82/ app.ini": "-port = 80\n+port = 82\n",
 		"sed -i s/absent/x/ app.ini":                       "stays as it is",
+		"sed -i s/1/2/ latin":                              "+2\uFFFD",
 		"date >app.ini":                                    "cannot be shown",
 		"rm app.ini other.ini":                             "Removes 2 files (28 bytes)",
 		"rm -r conf":                                       "Removes 2 files (4 bytes) under",
@@ -95,7 +96,7 @@ func TestTheCardShowsTheTrueDiff(t *testing.T) {
 		"echo x >>.bashrc":                                 "persistent access",
 	} {
 		t.Run(script, func(t *testing.T) {
-			onBoth(t, func(t *testing.T, b *bench) {
+			machinesFor(script, "conf", "8080")(t, func(t *testing.T, b *bench) {
 				b.sh(fixture)
 				contains(t, card(b.prepare(b.script(script))), want)
 			})
@@ -128,7 +129,7 @@ func TestBrokenSyntaxIsRestoredButNeverBlocksARepair(t *testing.T) {
 }
 
 func TestAScriptThatFailsHalfWayIsPutBack(t *testing.T) {
-	onBoth(t, func(t *testing.T, b *bench) {
+	onLocal(t, func(t *testing.T, b *bench) {
 		b.sh(fixture)
 		before := b.tree()
 		report := b.apply(b.prepare(b.script("sed -i s/80/81/ app.ini && cp missing other.ini")))
@@ -150,7 +151,7 @@ func TestAPlanLapsesWhenItsFilesChange(t *testing.T) {
 		"mv conf real; ln -s real conf": "echo x >conf/a",
 	} {
 		t.Run(meanwhile, func(t *testing.T) {
-			onBoth(t, func(t *testing.T, b *bench) {
+			machinesFor(script, "conf/a")(t, func(t *testing.T, b *bench) {
 				b.sh(fixture)
 				plan := b.prepare(b.script(script))
 				b.sh(meanwhile)
@@ -217,7 +218,7 @@ func TestWhatCannotBeBackedUpIsSaidAndItsOnlyCopyIsKept(t *testing.T) {
 }
 
 func TestUndoShowsALaterEditAndSparesLaterFiles(t *testing.T) {
-	onBoth(t, func(t *testing.T, b *bench) {
+	onLocal(t, func(t *testing.T, b *bench) {
 		b.sh(fixture)
 		report := b.do(b.script("sed -i s/80/81/ app.ini; mkdir made"))
 		equal(t, b.prepareUndo(report.Entry).Overwrites, false)

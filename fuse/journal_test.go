@@ -21,7 +21,7 @@ func TestTheJournalKeepsFiftyEntriesForFourteenDays(t *testing.T) {
 		b := newBench(t)
 		edit := b.do(b.write("f", "x"))
 		for range 55 {
-			b.do(b.known("true", classify.Effects{}))
+			b.do(b.write("f", "x"))
 		}
 		entries, err := b.fuse.Entries()
 		must(t, err)

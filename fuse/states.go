@@ -28,6 +28,9 @@ const (
 type state struct {
 	Kind    stateKind `json:"kind"`
 	Subject string    `json:"subject"`
+	// BranchOnly leaves a repository's commit out, so that undoing a checkout
+	// does not rewind what the old branch has gained since.
+	BranchOnly bool `json:"branch_only,omitempty"`
 	// Program and Services choose a Compose project.
 	Program  []string `json:"program,omitempty"`
 	Services []string `json:"services,omitempty"`
@@ -86,7 +89,7 @@ func (m Machine) hold(ctx context.Context, w work, s state) ([]command, error) {
 	case projectActivity:
 		return h.project(ctx, s)
 	case repository:
-		return h.repository(ctx, s.Subject)
+		return h.repository(ctx, s.Subject, s.BranchOnly)
 	case crontab:
 		return h.crontab(ctx, s.Subject)
 	default:
@@ -169,7 +172,7 @@ func (h holder) project(ctx context.Context, s state) ([]command, error) {
 	return []command{compose("stop")}, nil
 }
 
-func (h holder) repository(ctx context.Context, dir string) ([]command, error) {
+func (h holder) repository(ctx context.Context, dir string, branchOnly bool) ([]command, error) {
 	text, err := h.ask(ctx, "git", "-C", dir, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD")
 	fields := strings.Fields(text)
 	if err != nil || len(fields) != 2 {
@@ -179,7 +182,11 @@ func (h holder) repository(ctx context.Context, dir string) ([]command, error) {
 	if !onBranch {
 		return []command{h.command("git", "-C", dir, "checkout", "--detach", fields[0])}, nil
 	}
-	return []command{h.command("git", "-C", dir, "checkout", branch), h.command("git", "-C", dir, "reset", "--keep", fields[0])}, nil
+	commands := []command{h.command("git", "-C", dir, "checkout", branch)}
+	if !branchOnly {
+		commands = append(commands, h.command("git", "-C", dir, "reset", "--keep", fields[0]))
+	}
+	return commands, nil
 }
 
 func (h holder) crontab(ctx context.Context, user string) ([]command, error) {
@@ -214,11 +221,14 @@ func inverse(from, to []command) []command {
 
 func (p *planner) planRepos(ctx context.Context, ops []classify.RepoOp) {
 	for _, op := range ops {
+		repo := state{Kind: repository, Subject: op.Dir, BranchOnly: !slices.ContainsFunc(ops, func(other classify.RepoOp) bool {
+			return other.Dir == op.Dir && !slices.Contains([]string{"checkout", "switch", "fetch"}, other.Verb)
+		})}
 		switch op.Verb {
 		case "pull", "merge", "commit", "rebase", "cherry-pick", "revert", "switch", "am":
-			p.holdState(ctx, state{Kind: repository, Subject: op.Dir})
+			p.holdState(ctx, repo)
 		case "checkout", "reset":
-			p.holdState(ctx, state{Kind: repository, Subject: op.Dir})
+			p.holdState(ctx, repo)
 			// Confined, since a repository's settings can name programs to run.
 			if status, err := succeeded(p.machine.run(ctx, Script{Text: "git status --porcelain -uno", Dir: op.Dir, Confine: true})); err != nil || status != "" {
 				p.gap("the loss of uncommitted changes in " + op.Dir)

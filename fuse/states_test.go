@@ -134,6 +134,11 @@ func TestGitGoesBackToItsBranchAndCommit(t *testing.T) {
 		b.undo(report.Entry)
 		equal(t, b.sh("cat f; git branch --show-current; git show next:f"), "1\nmain\n2")
 	}
+	switched := b.do(b.script("git checkout next"))
+	b.sh("git branch -f main next")
+	b.undo(switched.Entry)
+	equal(t, b.sh("cat f; git branch --show-current"), "2\nmain")
+
 	plan := b.prepare(b.known("git clean -f", classify.Effects{Repos: []classify.RepoOp{{Dir: b.dir, Verb: "clean"}}}))
 	contains(t, plan.Undo, "cannot be undone", "git clean")
 }

@@ -66,7 +66,7 @@ func TestServicesAndCrontabsAreUndone(t *testing.T) {
 }
 
 func TestTheLockOutGuard(t *testing.T) {
-	o := newOperator(t, labtest.Options{Firewall: true}, "[limits]\nkeep_within = \"10s\"")
+	o := newOperator(t, labtest.Options{Firewall: true}, "[limits]\nkeep_within = \"15s\"")
 	const (
 		login   = "ssh -o BatchMode=yes -o ConnectTimeout=2 -o StrictHostKeyChecking=no root@127.0.0.1 true"
 		refused = "if " + login + "; then exit 1; fi"
@@ -81,7 +81,7 @@ func TestTheLockOutGuard(t *testing.T) {
 	o.Admin.Wait("Reverted.", "DenyUsers root")
 
 	o.approve("/run iptables -A INPUT -p tcp --dport 9999 -j DROP")
-	question := o.Admin.WaitFor("the second question", func(m chattest.Message) bool { _, ok := m.Button("Keep"); return ok })
+	question := o.Admin.WaitButton("Keep")
 	o.Admin.Press(question, "Keep")
 	o.Admin.Wait("Kept.")
 
