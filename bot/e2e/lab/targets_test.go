@@ -51,7 +51,7 @@ func TestThreeServersWithRealSSHD(t *testing.T) {
 	aWorkerFindsTheBrokenOne(t, p)
 	p.Admin.Press(p.Admin.Wait("Approval needed", "On web-2", "systemctl start shop"), "Approve")
 	receipt := p.Admin.Wait("Done on web-2", "systemctl start shop")
-	harness.Contains(t, receipt.Text, "shop", "Passed")
+	harness.Contains(t, receipt.Text, "Checked: shop is active")
 	p.Admin.Wait("The shop is back")
 	broken.Await("curl -fs http://shop.test/")
 	undoOnTarget(p, receipt)

@@ -148,6 +148,8 @@ func (f *Fleet) Machine(ctx context.Context, name string) (executor.Machine, err
 		}
 		machine = executor.Machine{Target: reached.Name, Runner: far, View: far.View, Facts: classify.Facts{
 			Remote: true, Dir: far.Home, Home: far.Home, POSIX: !far.Bash, Protected: machine.Facts.Protected, Rules: machine.Facts.Rules,
+			// A target may be Pipe's own server under another name.
+			Pipe: classify.Self{Private: machine.Facts.Pipe.Private},
 		}}
 	}
 	machine.Fuse = fuse.Remote(reached.Pinned, runner.Shell{Machine: machine.Runner, Facts: machine.Facts})

@@ -91,7 +91,7 @@ func (p Pod) Identify(ctx context.Context) (string, error) {
 
 // Exec implements remote.Transport.
 func (p Pod) Exec(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io.Writer) (int, error) {
-	args := []string{"exec", "--stdin", "--quiet", p.Name}
+	args := []string{"exec", "--stdin", p.Name}
 	if p.Container != "" {
 		args = append(args, "--container="+p.Container)
 	}

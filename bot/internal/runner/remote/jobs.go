@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"path"
 	"strconv"
@@ -58,7 +59,7 @@ func (m *Machine) runDetached(ctx context.Context, request runner.Request) (runn
 	script := variable + "set -- " + m.interpreter(request.Script) + "\n" + startJob
 	started, err := m.send(context.WithoutCancel(ctx), newToken(), settings(request), script, runner.Request{Stdin: request.Stdin})
 	if err == nil && (started.ExitCode != 0 || started.TimedOut) {
-		err = fmt.Errorf("%s", cmp.Or(lastLine(started.Output.String()), "the target did not answer"))
+		err = errors.New(cmp.Or(lastLine(started.Output.String()), "the target did not answer"))
 	}
 	if err != nil {
 		return runner.Result{}, fmt.Errorf("the background job %s could not be started: %w", request.Job, err)

@@ -45,16 +45,17 @@ func (m *Machine) send(ctx context.Context, token, setup, script string, request
 	if request.SplitStderr {
 		result.Stderr = complaints.Output()
 	}
+	started, before := stdout.state()
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return result, ctx.Err()
 	case err != nil && limited.Err() != nil:
 		result.TimedOut, result.Notes = true, []string{fmt.Sprintf("It was stopped at its time limit of %s.", limit)}
 		return result, nil
-	case err != nil && stdout.started():
+	case err != nil && started:
 		return result, fmt.Errorf("the connection was lost, so the command may have run in part or still be running: %w", err)
-	case err == nil && !stdout.started():
-		why := cmp.Or(lastLine(complaints.Output().String()), lastLine(string(stdout.before)), fmt.Sprintf("exit code %d", code))
+	case err == nil && !started:
+		why := cmp.Or(lastLine(complaints.Output().String()), lastLine(before), fmt.Sprintf("exit code %d", code))
 		return result, fmt.Errorf("the command could not be started: %s", why)
 	}
 	return result, err
@@ -100,8 +101,9 @@ func (a *afterMarker) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (a *afterMarker) started() bool {
+// state says whether the marker has come and, if not, what has.
+func (a *afterMarker) state() (found bool, before string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.found
+	return a.found, string(a.before)
 }

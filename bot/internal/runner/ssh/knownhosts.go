@@ -123,23 +123,24 @@ func (k *knownHosts) verify(h hop, expected []ssh.PublicKey, offered ssh.PublicK
 	if len(recorded) > 0 {
 		return nil
 	}
-	file, err := os.OpenFile(k.file, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	if err == nil {
-		// The first newline ends a line that an editor or a crash left open.
-		_, err = file.WriteString(k.separator() + knownhosts.Line([]string{name}, offered) + "\n")
-		err = errors.Join(err, file.Close())
-	}
-	if err != nil {
+	if err := k.add(knownhosts.Line([]string{name}, offered)); err != nil {
 		return fmt.Errorf("its host key cannot be recorded: %w", err)
 	}
 	return nil
 }
 
-func (k *knownHosts) separator() string {
+// add needs k.mu.
+func (k *knownHosts) add(line string) error {
+	// An editor or a crash may have left the last line open.
 	if text, _ := os.ReadFile(k.file); len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
-		return "\n"
+		line = "\n" + line
 	}
-	return ""
+	file, err := os.OpenFile(k.file, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(line + "\n")
+	return errors.Join(err, file.Close())
 }
 
 // Trusting returns the servers that were refused for the key with this

@@ -6,8 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"sync"
+	"syscall"
 	"time"
 
 	"golang.org/x/crypto/ssh"
@@ -229,7 +231,7 @@ func (p *Pool) connect(ctx context.Context, l *link, h hop, dial dialer) error {
 		return nil
 	case refusal != nil:
 		return refusal
-	case l.hostKey != nil:
+	case l.hostKey != nil && !errors.Is(err, io.EOF) && !errors.Is(err, syscall.ECONNRESET):
 		return keys.explain(h)
 	default:
 		return fmt.Errorf("%s: %w", h.address, err)
