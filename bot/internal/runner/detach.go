@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/pipe-chatops/pipe/sdk"
 )
 
 // A job is a directory of these files. Its wrapper holds the lock while it
@@ -133,7 +135,7 @@ func systemdScope() []string {
 func Quote(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		quoted[i] = sdk.Quote(word)
 	}
 	return strings.Join(quoted, " ")
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/pipe-chatops/pipe/bot/internal/action"
-	"github.com/pipe-chatops/pipe/sdk"
+	"github.com/pipe-chatops/pipe/bot/internal/runner"
 )
 
 // Query names the inspection that Build.Inspect answers.
@@ -73,7 +73,7 @@ func (u Updater) do(ctx context.Context, call action.Call, operation string) (ac
 		return action.Reply{Text: title + "?", Verbatim: offer.Log, Buttons: []action.Button{{Label: "Update", Command: "update"}}}, nil
 	}
 	// The commit is pinned, so that what was approved is what is built.
-	script := sdk.Quote(slices.Concat(u, []string{"--to", offer.To})...)
+	script := runner.Quote(slices.Concat(u, []string{"--to", offer.To})...)
 	return call.Do(ctx, action.Plan{
 		Title: title + ": build it, restart, and go back if it does not stay up",
 		Steps: []action.Action{{Command: &action.Command{Script: script, Dir: "/", Detach: true}}},
