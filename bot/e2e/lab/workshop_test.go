@@ -169,7 +169,7 @@ func TestComposeIsHeldToLoopbackAndItsDangersAreSpelledOut(t *testing.T) {
 	w.write("compose.yaml", "services:\n  web:\n    build: ./missing\n    privileged: true\n    ports: ['0.0.0.0::80']\n    volumes: ['/var/run/docker.sock:/s', './data/x:/x']\n")
 	harness.Must(t, os.Symlink(w.Home, w.Home+"/pipe-workspace/"+w.name+"/data"))
 	w.do("run")
-	w.Admin.Press(w.Admin.Wait("Approval needed", `"web" is privileged`, "the Docker socket", "to the world", "data, a symbolic link"), "Deny")
+	w.Admin.Press(w.Admin.Wait("Approval needed", `"web" is privileged`, "the Docker socket", "to the world", "data, a symbolic link", "text from outside"), "Deny")
 	w.Admin.Wait("Denied")
 
 	const harmless = "version: '3.8'\nservices:\n  web:\n    build: .\n    ports: ['80']\n    volumes: ['kept:/kept']\n    stop_signal: SIGKILL\nvolumes:\n  kept:\n"

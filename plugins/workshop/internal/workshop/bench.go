@@ -50,7 +50,22 @@ func openBench(ctx context.Context, call *sdk.Call) (b *bench, err error) {
 
 // read runs a read-only command.
 func (b *bench) read(ctx context.Context, script string) (sdk.Result, error) {
-	return b.call.Step(ctx, sdk.Action{Command: &sdk.Shell{Script: script, Dir: "/", MaxOutput: maxListing}})
+	return b.quietly(ctx, sdk.Action{Command: &sdk.Shell{Script: script, Dir: "/", MaxOutput: maxListing}})
+}
+
+// readFile returns a file's whole text.
+func (b *bench) readFile(ctx context.Context, path string) (string, error) {
+	result, err := b.quietly(ctx, sdk.Action{ReadFile: &sdk.ReadFile{Path: path, MaxBytes: maxListing}})
+	if err == nil && result.Truncated {
+		return "", fmt.Errorf("%s is too large to read whole", path)
+	}
+	return result.Output, err
+}
+
+// quietly does a read that only prepares what the person asked for.
+func (b *bench) quietly(ctx context.Context, read sdk.Action) (sdk.Result, error) {
+	outcome := b.call.Do(ctx, sdk.One(read))
+	return outcome.Last(), outcome.Err()
 }
 
 // lines returns what a read-only command printed, or an error unless it succeeded.
@@ -167,7 +182,7 @@ func (b *bench) open(ctx context.Context, name string) (project, error) {
 // reader returns a project's files as text, and "" for those that cannot be read.
 func (b *bench) reader(ctx context.Context, p project) func(name string) string {
 	return func(name string) string {
-		text, _ := b.call.ReadFile(ctx, p.dir+"/"+name)
+		text, _ := b.readFile(ctx, p.dir+"/"+name)
 		return text
 	}
 }

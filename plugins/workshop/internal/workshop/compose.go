@@ -29,7 +29,7 @@ func (b *bench) review(ctx context.Context, p project) (compose.File, []string, 
 	if name == "" {
 		return compose.File{}, nil, fmt.Errorf("%s has no Compose file.", p.name)
 	}
-	text, err := b.call.ReadFile(ctx, p.dir+"/"+name)
+	text, err := b.readFile(ctx, p.dir+"/"+name)
 	if err != nil {
 		return compose.File{}, nil, err
 	}
@@ -87,6 +87,10 @@ func (b *bench) planCompose(ctx context.Context, l launch) (plan sdk.Plan, err e
 		return plan, err
 	}
 	plan.Title, plan.Warnings = fmt.Sprintf("Run %s with Compose: %.300s", l.name, strings.Join(file.Services(), ", ")), dangers
+	if len(dangers) > 0 {
+		// The warnings quote the file, and must be seen even under YOLO.
+		b.call.Taint()
+	}
 	source, override := l.dir+"/"+l.files.ComposeFile(), b.overrideFile(l.project)
 	program = append(program, "-p", l.deployment(), "-f", source)
 	step := func(words ...string) sdk.Action {
@@ -96,7 +100,7 @@ func (b *bench) planCompose(ctx context.Context, l launch) (plan sdk.Plan, err e
 		a.Safeguards.Backups = []string{source}
 		return a
 	}
-	if present, _ := b.call.ReadFile(ctx, override); present != file.Override() {
+	if present, _ := b.readFile(ctx, override); present != file.Override() {
 		plan.Steps = append(plan.Steps, sdk.Action{WriteFile: &sdk.WriteFile{Path: override, Content: file.Override()}})
 	}
 	if file.Builds() {

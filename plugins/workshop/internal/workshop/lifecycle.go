@@ -41,7 +41,11 @@ func (b *bench) remove(ctx context.Context, r request) (sdk.Reply, error) {
 		if b.NoDocker != "" {
 			plan.Warnings = []string{"Docker does not answer, so any containers of the project's stay."}
 		}
-		plan.Steps = append(plan.Steps, command("rm", "-rf", "--", p.dir, b.overrideFile(p)))
+		words := []string{"rm", "-rf", "--", p.dir}
+		if _, err := b.readFile(ctx, b.overrideFile(p)); err == nil {
+			words = append(words, b.overrideFile(p))
+		}
+		plan.Steps = append(plan.Steps, command(words...))
 		return plan, nil
 	}, func() (sdk.Reply, error) { return sdk.Reply{Text: "Removed " + sdk.Escape(r.Name) + "."}, nil })
 }

@@ -184,7 +184,7 @@ func (b *bench) logs(ctx context.Context, r request) (sdk.Reply, error) {
 	for _, c := range containers {
 		step := command("docker", "logs", "--tail", tail, c.Name)
 		step.Command.MaxOutput = maxOutput / len(containers)
-		result, err := b.call.Step(ctx, step)
+		result, err := b.quietly(ctx, step)
 		if err != nil {
 			return sdk.Reply{}, err
 		}
