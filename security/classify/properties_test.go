@@ -64,7 +64,7 @@ func TestExpansionsAndRedirectsAreNeverSafe(t *testing.T) {
 func TestQuotingAndSpacingChangeNothing(t *testing.T) {
 	var plain []example
 	for _, e := range examples(t, "") {
-		if !strings.ContainsAny(e.command, "'\"\\$`;&|<>(){}[]*?~#=\n") && !listed("time export", strings.Fields(e.command)[0]) {
+		if !strings.ContainsAny(e.command, "'\"\\$`;&|<>(){}[]*?~#=\n") && !listed("time export !", strings.Fields(e.command)[0]) {
 			plain = append(plain, e)
 		}
 	}

@@ -39,7 +39,8 @@ func (j *judge) isPipeFile(file string) bool {
 }
 
 func (j *judge) isPipeName(name string) bool {
-	return matchesName(name, "pipe") || slices.ContainsFunc(j.facts.Pipe.Names, func(own string) bool {
+	// Compose names a container after its project and service.
+	return matchesName(name, "pipe") || listed("pipe-pipe-1 pipe_pipe_1", name) || slices.ContainsFunc(j.facts.Pipe.Names, func(own string) bool {
 		// Docker takes any start of a container's id for its name.
 		return matchesName(name, own) || isHex(own) && len(own) >= 12 && name != "" && strings.HasPrefix(own, name)
 	})
