@@ -109,7 +109,7 @@ func (c *Canvas) Measure(text string, style Style) float64 {
 // spaces and punctuation. If some text is left over, the last ends in an ellipsis.
 func (c *Canvas) Wrap(text string, width float64, limit int, style Style) []string {
 	var lines []string
-	for rest := []rune(strings.TrimSpace(text)); len(rest) > 0 && len(lines) < limit; {
+	for rest := []rune(strings.TrimSpace(drawable(text))); len(rest) > 0 && len(lines) < limit; {
 		fits := 1
 		for fits < len(rest) && c.Measure(string(rest[:fits+1]), style) <= width {
 			fits++
