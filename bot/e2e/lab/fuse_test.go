@@ -48,11 +48,11 @@ func TestABadConfigIsPutBackUnaided(t *testing.T) {
 	o.expect("200", "http://shop.test/")
 }
 
-func TestServicesAndCrontabsAreUndone(t *testing.T) {
-	o := newOperator(t, labtest.Options{}, "")
-	const state = "systemctl is-active shop; systemctl is-enabled shop; crontab -u deploy -l"
+func TestServicesCrontabsAndRulesAreUndone(t *testing.T) {
+	o := newOperator(t, labtest.Options{Firewall: true}, "")
+	const state = "systemctl is-active shop; systemctl is-enabled shop; crontab -u deploy -l; nft list ruleset; echo end"
 	before := o.Run("echo '0 1 * * * true' | crontab -u deploy -; " + state)
-	for _, command := range []string{"systemctl disable --now shop", "echo '0 2 * * * false' | crontab -u deploy -"} {
+	for _, command := range []string{"systemctl disable --now shop", "echo '0 2 * * * false' | crontab -u deploy -", "nft add table inet extra"} {
 		harness.Contains(t, o.approve("/run "+command).Text, "Can be undone")
 		receipt := o.Admin.WaitButton("Undo")
 		if now, _ := o.Try(state); now == before {
@@ -63,6 +63,10 @@ func TestServicesAndCrontabsAreUndone(t *testing.T) {
 		o.Admin.Wait("✓ Done", "undo ")
 		harness.Contains(t, o.Run(state), before)
 	}
+
+	harness.Contains(t, o.approve("/run echo 'not a rule' >/etc/sudoers.d/broken").Text, "visudo -c")
+	o.Admin.Wait("✗ Failed", "Check failed: visudo -c", "put back")
+	o.Run("test ! -e /etc/sudoers.d/broken")
 }
 
 func TestTheLockOutGuard(t *testing.T) {

@@ -93,6 +93,9 @@ func (u Undo) Run(ctx context.Context, job gate.Job) (action.Result, error) {
 		return result, err
 	}
 	part := "undo " + found.entry.ID
+	if result.Failure != "" {
+		part += " FAILED"
+	}
 	for _, path := range found.entry.Paths[:min(len(found.entry.Paths), 20)] {
 		u.Audit(audit.Entry{Actor: job.Label, Kind: audit.Confirmed, What: "restore " + path, Result: part})
 	}
