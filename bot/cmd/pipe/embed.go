@@ -11,7 +11,7 @@ import (
 )
 
 // serveFunc runs a daemon until ctx ends.
-type serveFunc func(daemon *app.App, ctx context.Context) error //nolint:revive // the shape of a method expression
+type serveFunc func(daemon *app.App, ctx context.Context) error
 
 // withOwnDaemon runs a daemon in this process for as long as use lasts.
 func withOwnDaemon(ctx context.Context, cfg *config.Config, serve serveFunc, use func(context.Context, *app.App) error) (err error) {
