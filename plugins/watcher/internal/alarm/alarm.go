@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pipe-chatops/pipe/plugins/watcher/internal/show"
+	"github.com/pipe-chatops/pipe/plugins/internal/show"
 	"github.com/pipe-chatops/pipe/sdk"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pipe-chatops/pipe/plugins/watcher/internal/show"
+	"github.com/pipe-chatops/pipe/plugins/internal/show"
 	"github.com/pipe-chatops/pipe/sdk"
 	"github.com/pipe-chatops/pipe/sdk/server"
 )

@@ -7,8 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pipe-chatops/pipe/plugins/internal/show"
 	"github.com/pipe-chatops/pipe/plugins/watcher/internal/check"
-	"github.com/pipe-chatops/pipe/plugins/watcher/internal/show"
 	"github.com/pipe-chatops/pipe/sdk"
 	"github.com/pipe-chatops/pipe/sdk/server"
 )

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pipe-chatops/pipe/plugins/internal/show"
 	"github.com/pipe-chatops/pipe/plugins/watcher/internal/alarm"
-	"github.com/pipe-chatops/pipe/plugins/watcher/internal/show"
 	"github.com/pipe-chatops/pipe/sdk"
 )
 

@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/pipe-chatops/pipe/plugins/internal/show"
+	"github.com/pipe-chatops/pipe/plugins/internal/statefile"
 	"github.com/pipe-chatops/pipe/plugins/watcher/internal/alarm"
 	"github.com/pipe-chatops/pipe/plugins/watcher/internal/history"
-	"github.com/pipe-chatops/pipe/plugins/watcher/internal/show"
-	"github.com/pipe-chatops/pipe/plugins/watcher/internal/statefile"
 	"github.com/pipe-chatops/pipe/sdk"
 )
 

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pipe-chatops/pipe/plugins/internal/show"
 	"github.com/pipe-chatops/pipe/plugins/watcher/internal/alarm"
 	"github.com/pipe-chatops/pipe/plugins/watcher/internal/history"
-	"github.com/pipe-chatops/pipe/plugins/watcher/internal/show"
 	"github.com/pipe-chatops/pipe/sdk"
 	"github.com/pipe-chatops/pipe/sdk/server"
 )

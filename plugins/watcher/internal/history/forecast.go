@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pipe-chatops/pipe/plugins/watcher/internal/show"
+	"github.com/pipe-chatops/pipe/plugins/internal/show"
 )
 
 // ForecastWindow is how much history a forecast rests on.

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pipe-chatops/pipe/plugins/watcher/internal/show"
+	"github.com/pipe-chatops/pipe/plugins/internal/show"
 )
 
 func epoch() time.Time { return time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC) }

@@ -14,7 +14,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/pipe-chatops/pipe/plugins/watcher/internal/show"
+	"github.com/pipe-chatops/pipe/plugins/internal/show"
 	"github.com/pipe-chatops/pipe/sdk/server"
 )
 

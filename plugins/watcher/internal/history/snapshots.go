@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pipe-chatops/pipe/plugins/watcher/internal/show"
-	"github.com/pipe-chatops/pipe/plugins/watcher/internal/statefile"
+	"github.com/pipe-chatops/pipe/plugins/internal/show"
+	"github.com/pipe-chatops/pipe/plugins/internal/statefile"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pipe-chatops/pipe/plugins/internal/show"
 	"github.com/pipe-chatops/pipe/plugins/watcher/internal/check"
 	"github.com/pipe-chatops/pipe/plugins/watcher/internal/history"
-	"github.com/pipe-chatops/pipe/plugins/watcher/internal/show"
 	"github.com/pipe-chatops/pipe/sdk"
 )
 

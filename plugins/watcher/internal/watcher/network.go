@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pipe-chatops/pipe/plugins/internal/show"
 	"github.com/pipe-chatops/pipe/plugins/watcher/internal/check"
 	"github.com/pipe-chatops/pipe/plugins/watcher/internal/history"
-	"github.com/pipe-chatops/pipe/plugins/watcher/internal/show"
 	"github.com/pipe-chatops/pipe/sdk"
 	"github.com/pipe-chatops/pipe/sdk/server"
 )

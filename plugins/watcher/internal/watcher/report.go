@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/pipe-chatops/pipe/plugins/internal/show"
 	"github.com/pipe-chatops/pipe/plugins/watcher/internal/audit"
 	"github.com/pipe-chatops/pipe/plugins/watcher/internal/check"
 	"github.com/pipe-chatops/pipe/plugins/watcher/internal/history"
-	"github.com/pipe-chatops/pipe/plugins/watcher/internal/show"
 	"github.com/pipe-chatops/pipe/sdk"
 	"github.com/pipe-chatops/pipe/sdk/server"
 )
