@@ -77,7 +77,7 @@ func (p *planner) planProject(ctx context.Context, op classify.ComposeOp, blocks
 			Retries: 12, Pause: 5 * time.Second, Steady: true,
 		})
 		if op.Verb == "up" {
-			p.gap("the replacement of containers and images")
+			p.gap(replacementGap + "containers and images")
 		}
 	case "down", "stop", "kill":
 		p.probeSites, p.stops = true, true
@@ -86,7 +86,7 @@ func (p *planner) planProject(ctx context.Context, op classify.ComposeOp, blocks
 			p.gap("the loss of data in removed containers or volumes")
 		}
 	case "pull", "build":
-		p.gap("the replacement of images")
+		p.gap(replacementGap + "images")
 	default:
 		p.gap("compose " + op.Verb)
 	}

@@ -15,6 +15,9 @@ import (
 // that Pipe's database needs.
 const headroom = 10 << 20
 
+// replacementGap starts the gaps that Compose leaves.
+const replacementGap = "the replacement of "
+
 // planner builds one plan.
 type planner struct {
 	*Plan
@@ -82,6 +85,10 @@ func (p *planner) planSafeguards(change Change) {
 }
 
 func (p *planner) noteGaps(effects classify.Effects) {
+	if p.hasInverse {
+		// Whoever supplies an inverse has kept the earlier images for it.
+		p.Work.Gaps = slices.DeleteFunc(p.Work.Gaps, func(gap string) bool { return strings.HasPrefix(gap, replacementGap) })
+	}
 	if effects.Packages {
 		p.gap("changes to packages")
 	}

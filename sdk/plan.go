@@ -37,6 +37,8 @@ type Plan struct {
 	Ask bool `json:"ask,omitempty"`
 	// DryRun runs nothing: the outcome is Previewed.
 	DryRun bool `json:"dry_run,omitempty"`
+	// ReadOnly fails a plan that is more than plain reads, which would otherwise run or ask.
+	ReadOnly bool `json:"read_only,omitempty"`
 }
 
 // One returns the plan that consists of a single action.

@@ -138,6 +138,8 @@ type Plan struct {
 	Ask bool `json:"ask,omitempty"`
 	// DryRun returns the preview and runs nothing.
 	DryRun bool `json:"dry_run,omitempty"`
+	// ReadOnly fails a plan that is more than plain reads, which would otherwise run or ask.
+	ReadOnly bool `json:"read_only,omitempty"`
 	// Plugin is set by the plugin host, never by a plugin.
 	Plugin Plugin `json:"plugin,omitzero"`
 }

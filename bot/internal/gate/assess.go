@@ -26,6 +26,8 @@ type run struct {
 	mark    audit.Mark
 	// approved is set once an admin has agreed to the card.
 	approved bool
+	// held are the receipts that will be sent as one.
+	held []Receipt
 	// ending says whether the caller still waits for the result.
 	ending atomic.Int32
 }
@@ -65,6 +67,9 @@ func (g *Gate) assess(ctx context.Context, session *Session, actor action.Actor,
 		}
 		assessment.Verdict = cmp.Or(assessment.Verdict, classify.Confirm)
 		assessment.Summary = g.config.Redactor.Text(assessment.Summary)
+		if plan.ReadOnly && assessment.Verdict != classify.Safe {
+			return nil, fmt.Errorf("it is not a plain read: %s", assessment.Sentence)
+		}
 		r.steps = append(r.steps, &step{executor: executor, request: request, assessment: assessment})
 	}
 	return r, nil

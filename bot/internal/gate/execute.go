@@ -22,13 +22,14 @@ var errEscalated = errors.New("the command is not the plain read that it seemed 
 func (g *Gate) execute(ctx context.Context, r *run) (action.Outcome, error) {
 	outcome := action.Outcome{Status: action.Done}
 	group := newGroup()
+	defer g.sendHeld(ctx, r, group)
 	for i, s := range r.steps {
 		if ctx.Err() != nil {
 			outcome.Status, outcome.Message = action.Failed, "Stopped before: "+s.name()
 			break
 		}
 		result, err := g.runPatiently(ctx, r, s, group)
-		if escalation, ok := errors.AsType[*EscalationError](err); ok && r.worst().Verdict == classify.Safe {
+		if escalation, ok := errors.AsType[*EscalationError](err); ok && r.worst().Verdict == classify.Safe && !r.plan.ReadOnly {
 			s.escalate(escalation.Result)
 			return action.Outcome{}, errEscalated
 		}
@@ -89,7 +90,7 @@ func (g *Gate) runStep(ctx context.Context, r *run, s *step, group string) (acti
 	}
 	if !s.safe() && !s.assessment.ReadsOnly {
 		result.Receipted = true
-		g.announcer.Receipt(ctx, Receipt{Actor: r.actor, Mark: r.mark, Preview: s.prepared.Preview, Result: result, Late: r.collect()})
+		g.receipt(ctx, r, Receipt{Actor: r.actor, Mark: r.mark, Preview: s.prepared.Preview, Result: result, Late: r.collect()})
 	}
 	return result, nil
 }

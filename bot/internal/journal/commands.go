@@ -68,7 +68,7 @@ func (j *Journal) undo(ctx context.Context, call action.Call) (action.Reply, err
 // undoPlan reverts one entry or, given none, all steps of the person's last change.
 func (j *Journal) undoPlan(actor action.Actor, id string) (action.Plan, error) {
 	if id != "" {
-		return action.One(action.Action{Undo: &action.Undo{Entry: strings.ToLower(id)}}), nil
+		return j.undoNamed(strings.ToLower(id))
 	}
 	who := actor.Conversation.Who()
 	steps, err := j.config.Fuse.Last(who)
@@ -88,6 +88,26 @@ func (j *Journal) undoPlan(actor action.Actor, id string) (action.Plan, error) {
 		plan.Title = "This is your last change that can be undone. A later one stays: " + brief(entries[i])
 	}
 	return plan, err
+}
+
+// undoNamed reverts the entry with that id, or all steps of the plan with it.
+func (j *Journal) undoNamed(id string) (action.Plan, error) {
+	// An entry that cannot be read is reported when it is looked up by itself.
+	entries, _ := j.config.Fuse.Entries()
+	entries = slices.DeleteFunc(entries, func(e fuse.Entry) bool { return e.Group != id })
+	if len(entries) == 0 {
+		return action.One(action.Action{Undo: &action.Undo{Entry: id}}), nil
+	}
+	var plan action.Plan
+	for _, entry := range entries {
+		if entry.Undoable {
+			plan.Steps = append(plan.Steps, action.Action{Undo: &action.Undo{Entry: entry.ID}})
+		}
+	}
+	if len(plan.Steps) == 0 {
+		return plan, fmt.Errorf("Nothing of change %s is left to undo.", id)
+	}
+	return plan, nil
 }
 
 func (j *Journal) keep(ctx context.Context, call action.Call) (action.Reply, error) {
