@@ -39,18 +39,20 @@ var baseImage = sync.OnceValues(func() (string, error) {
 	})
 })
 
-var serverImage = sync.OnceValues(func() (string, error) {
+var serverImage = sync.OnceValues(func() (string, error) { return serverOn(baseImage, "pipe-lab") })
+
+func serverOn(baseImage func() (string, error), name string) (string, error) {
 	base, err := baseImage()
 	if err != nil {
 		return "", err
 	}
-	return cached("pipe-lab", "image", func(tag, dir string) error {
+	return cached(name, "image", func(tag, dir string) error {
 		build := exec.Command("docker", "build", "--network=none", "--force-rm", "--build-arg=BASE="+base, "--tag="+tag, dir)
 		build.Env = append(os.Environ(), "DOCKER_BUILDKIT=0")
 		_, err := output(build)
 		return err
 	})
-})
+}
 
 var tinyImage = sync.OnceValues(func() (string, error) {
 	base, err := baseImage()

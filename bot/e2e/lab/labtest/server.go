@@ -22,6 +22,9 @@ type Options struct {
 	Hostname string
 	// Firewall lets the server change the rules of its own network namespace.
 	Firewall bool
+	// Engine gives the server Docker and Compose of its own, and the image
+	// DebianImage. Its containers reach it at EngineGateway.
+	Engine bool
 	// DockerArgs are added to "docker run".
 	DockerArgs []string
 }
@@ -71,9 +74,16 @@ func Start(t testing.TB, options Options) *Server {
 	if options.Firewall {
 		args = append(args, "--cap-add=NET_ADMIN")
 	}
-	s := &Server{t: t, shared: shared, ID: Docker(t, append(append(args, options.DockerArgs...), Image(t))...)}
+	image := Image
+	if options.Engine {
+		args, image = append(args, engineArgs()...), engineImage
+	}
+	s := &Server{t: t, shared: shared, ID: Docker(t, append(append(args, options.DockerArgs...), image(t))...)}
 	t.Cleanup(func() { Docker(t, "rm", "--force", "--volumes", s.ID) })
 	s.Await("systemctl is-active multi-user.target && curl -fs http://shop.test/")
+	if options.Engine {
+		s.startEngine()
+	}
 	return s
 }
 
