@@ -1,0 +1,11 @@
+// Command pipe-plugin-patch finds vulnerable packages, patches them and frees disk space.
+package main
+
+import (
+	"time"
+
+	"github.com/pipe-chatops/pipe/plugins/patch/internal/patch"
+	"github.com/pipe-chatops/pipe/sdk"
+)
+
+func main() { sdk.Serve(patch.Plugin(time.Now)) }
