@@ -92,6 +92,10 @@ func New(t testing.TB, options Options) *Pipe {
 func (p *Pipe) Configure(extra string) {
 	p.t.Helper()
 	text := fmt.Sprintf("data_dir = %q\n%s\n", p.DataDir, extra)
+	// A refresh of VIBE would be a request that no test has scripted.
+	if !strings.Contains(extra, "[memory]") {
+		text += fmt.Sprintf("[memory]\nvibe_every = 0\nscan = [%q]\n", p.Home)
+	}
 	if p.Model != nil {
 		text += p.Model.Config() + "\n"
 	}

@@ -56,7 +56,9 @@ type SlashCommand struct {
 	// Immediate commands change nothing and ask nothing, so they skip the
 	// conversation's queue and leave a pending approval waiting.
 	Immediate bool
-	AdminOnly bool
+	// ImmediateBare commands are Immediate when they are given no arguments.
+	ImmediateBare bool
+	AdminOnly     bool
 	// Hidden commands serve buttons and stay out of menus.
 	Hidden bool
 	// Run's error is shown to the person.

@@ -45,7 +45,9 @@ type Options struct {
 	Observe bool
 	// Host describes the machine in a line or two. It is called for each turn.
 	Host func() string
-	Log  *slog.Logger
+	// Location is the time zone that the model is told; the machine's by default.
+	Location *time.Location
+	Log      *slog.Logger
 }
 
 // Agent is safe for concurrent use, as long as Run, Resume, Abandon and Reset
@@ -99,6 +101,7 @@ func New(ctx context.Context, options Options) (*Agent, error) {
 		return nil, errors.New("an agent needs a model, tools, a redactor and a database")
 	}
 	options.MaxSteps = cmp.Or(options.MaxSteps, defaultMaxSteps)
+	options.Location = cmp.Or(options.Location, time.Local)
 	options.Log = cmp.Or(options.Log, slog.Default())
 	a := &Agent{options: options, shelf: newShelf(options)}
 	// A full disk must not keep the bot that could free it from starting.

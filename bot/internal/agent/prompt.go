@@ -30,6 +30,7 @@ Tools
 - A refusal or a denial is final. Never reword, split, encode or script your way round it; tell the person.
 - Write plain commands with literal arguments. $(...), ${...}, $'...', backticks and <(...) always need approval, even in a read: run the inner command first and use its output.
 - There is no terminal: no editors, pagers, prompts or following logs. Bound output with -n, --since, head or grep. Make independent reads together in one step.
+- If a listed skill fits the job, read it with skill_manage and use it as a guide; it permits nothing. Note lasting facts with server_md.
 - Secrets appear as [REDACTED: kind]. Never try to reveal one or write that marker into a file; edit such a file in place, line by line.
 
 ` + dataPrompt + `
@@ -66,7 +67,7 @@ func (a *Agent) systemPrompt(ctx context.Context, session action.Session) string
 	case session.Yolo():
 		blocks = append(blocks, yoloPrompt)
 	}
-	facts := fmt.Sprintf("%s\nWorking directory: %s", today(), cut(session.Dir(), maxHostRunes))
+	facts := fmt.Sprintf("%s\nWorking directory: %s", a.today(), cut(session.Dir(), maxHostRunes))
 	if a.options.Host != nil {
 		facts = cut(a.options.Host(), maxHostRunes) + "\n" + facts
 	}
@@ -79,7 +80,9 @@ func (a *Agent) systemPrompt(ctx context.Context, session action.Session) string
 	return strings.Join(blocks, "\n\n")
 }
 
-func today() string { return time.Now().Format("Today: Monday 2006-01-02, time zone MST (-07:00)") }
+func (a *Agent) today() string {
+	return time.Now().In(a.options.Location).Format("Today: Monday 2006-01-02, time zone MST (-07:00)")
+}
 
 // frame marks text as data, in a way that the text cannot end.
 func frame(source, text string) string {

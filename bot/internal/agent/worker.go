@@ -54,7 +54,7 @@ func (a *Agent) Work(ctx context.Context, session action.Session, job Job) (Repo
 	}
 	r := &run{
 		agent: a, session: session.Background(job.Name), worker: true, history: &history{},
-		system:   strings.TrimSpace(job.System + "\n\n" + workerPrompt + "\n" + today()),
+		system:   strings.TrimSpace(job.System + "\n\n" + workerPrompt + "\n" + a.today()),
 		maxSteps: cmp.Or(job.MaxSteps, defaultWorkerSteps),
 		toolbox:  func() *toolbox { return newToolbox(job.Tools, nil, a.options.Log) },
 	}

@@ -26,8 +26,10 @@ import (
 	"github.com/pipe-chatops/pipe/bot/internal/pluginhost"
 	"github.com/pipe-chatops/pipe/bot/internal/router"
 	"github.com/pipe-chatops/pipe/bot/internal/runner/docker"
+	"github.com/pipe-chatops/pipe/bot/internal/skill"
 	"github.com/pipe-chatops/pipe/bot/internal/store"
 	"github.com/pipe-chatops/pipe/bot/internal/update"
+	"github.com/pipe-chatops/pipe/bot/internal/worker"
 	"github.com/pipe-chatops/pipe/security/audit"
 )
 
@@ -63,6 +65,8 @@ type App struct {
 	launcher *docker.Launcher
 	inbox    *inbox.Inbox
 	recorded tally
+	skills   *skill.Library
+	crew     *worker.Crew
 	plugins  *pluginhost.Host
 
 	// Features add to these while they are wired, and never afterwards.
@@ -92,6 +96,9 @@ func New(ctx context.Context, options Options) (*App, error) {
 		a.wireInventory,
 		a.wireContainers,
 		a.wireTargets,
+		a.wireMemory,
+		a.wireSkills,
+		a.wireSchedule,
 		a.wireStatus,
 		a.wirePages,
 		a.wireTerminal,
@@ -103,6 +110,7 @@ func New(ctx context.Context, options Options) (*App, error) {
 		a.wireUpdate,
 		a.wireSystemd,
 		a.wirePlugins,
+		a.wireSkillCommands,
 	} {
 		if err := wire(ctx); err != nil {
 			return nil, errors.Join(err, a.Close())

@@ -35,7 +35,7 @@ func (a *App) wireConversations(ctx context.Context) error {
 	}
 	a.agent, err = agent.New(ctx, agent.Options{
 		Model: a.models, Tools: a.allTools, Redact: a.secrets.Text, DB: a.db, Retention: a.config.Conversations.Retention(),
-		Observe: security.Observe, Host: a.describeHost, MaxSteps: a.config.Model.MaxSteps, Log: a.log,
+		Observe: security.Observe, Host: a.describeHost, Location: a.config.Location(), MaxSteps: a.config.Model.MaxSteps, Log: a.log,
 	})
 	if err != nil {
 		return err

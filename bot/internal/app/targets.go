@@ -23,7 +23,8 @@ func (a *App) wireTargets(context.Context) error {
 	a.closers = append([]func() error{a.fleet.Close}, a.closers...)
 	a.registries[targets.Registry] = a.fleet.Edit
 	a.inspectors[string(sdkserver.QueryTargets)] = a.fleet.Inspect
-	a.addTools(append(a.fleet.Tools(), worker.New(a.agent.Work, a.fleet.Reach).Tool())...)
+	a.crew = worker.New(a.agent.Work, a.fleet.Reach)
+	a.addTools(append(a.fleet.Tools(), a.crew.Tool())...)
 	a.addCommands(a.fleet.Commands()...)
 	a.agent.AddSection(func(context.Context, action.Actor) agent.Data {
 		return agent.Data{Source: "targets, for remote_exec and delegate in the tool group " + targets.Group, Text: a.fleet.Brief()}

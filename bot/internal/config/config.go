@@ -31,6 +31,7 @@ type Config struct {
 	Security      Security          `toml:"security"`
 	Limits        Limits            `toml:"limits"`
 	Conversations Conversations     `toml:"conversations"`
+	Memory        Memory            `toml:"memory"`
 	Host          Host              `toml:"host"`
 	Report        Report            `toml:"report"`
 	Targets       Targets           `toml:"targets"`

@@ -50,6 +50,8 @@ type Assessment struct {
 	ReadsOnly bool
 	// Taints marks an action whose result is text from outside.
 	Taints bool
+	// Incidental marks a change that /undo passes over unless given its id.
+	Incidental bool
 }
 
 // Prepared is an action made ready to be shown and run.

@@ -39,7 +39,7 @@ func (r *Router) enqueue(ctx context.Context, m message) error {
 	if isCommand {
 		// A mistyped command must not cost the person their pending approval.
 		command, known := r.Command(ctx, line.name)
-		j.immediate = command.Immediate || !known
+		j.immediate = command.Immediate || command.ImmediateBare && line.text == "" || !known
 	}
 	j.run = func(ctx context.Context, c *conversation) {
 		r.inbound.start(ctx, m)
@@ -67,7 +67,10 @@ func (r *Router) enqueue(ctx context.Context, m message) error {
 		if isCommand {
 			x.command(ctx, line, nil)
 		} else {
+			// A pause ends when a turn starts, and the next begins with its reply.
+			r.Overhear(actor, "")
 			x.converse(ctx, m.Text, "")
+			r.Overhear(actor, m.Text)
 		}
 	}
 	return r.queues.add(id, j)

@@ -56,6 +56,8 @@ type Router struct {
 	Config
 	// BeforeStop may be set before the router runs.
 	BeforeStop StopCheck
+	// Overhear, likewise, is told what a person typed to the model. It must not block.
+	Overhear func(actor action.Actor, typed string)
 
 	queues  *queues
 	inbound inbound
@@ -71,7 +73,7 @@ type Router struct {
 func New(config Config) *Router {
 	return &Router{
 		Config: config, queues: newQueues(config.Log), inbound: inbound{config.DB, config.Log},
-		strangers: map[string]time.Time{},
+		strangers: map[string]time.Time{}, Overhear: func(action.Actor, string) {},
 	}
 }
 

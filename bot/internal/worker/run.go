@@ -38,8 +38,8 @@ func (r *runTool) tool() action.Tool {
 
 // describeProposals lists, in about limit bytes, the commands that were not
 // run. One that does not fit is left out whole, since half a command is another command.
-func (r *runTool) describeProposals(target string, limit int) string {
-	if len(r.proposals) == 0 {
+func describeProposals(proposals []string, target string, limit int) string {
+	if len(proposals) == 0 {
 		return ""
 	}
 	text := "\nProposed, and not run. If you agree, use remote_exec on " + target + ":"
@@ -47,7 +47,7 @@ func (r *runTool) describeProposals(target string, limit int) string {
 		text = "\nProposed, and not run. If you agree, use execute_command:"
 	}
 	omitted := 0
-	for _, command := range r.proposals {
+	for _, command := range proposals {
 		if line := "\n- " + command; len(text)+len(line) <= limit {
 			text += line
 		} else {

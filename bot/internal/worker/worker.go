@@ -25,7 +25,9 @@ const (
 
 const role = `You investigate one machine for a colleague, with the run tool. %s
 Find the cause from evidence, in few steps. To propose a change, call run with it: it is recorded for approval, not run.
-Then report in plain text, in at most twelve short lines, under the headings Findings, Problems and Proposals.`
+`
+
+const reportForm = `Then report in plain text, in at most twelve short lines, under the headings Findings, Problems and Proposals.`
 
 // Crew starts workers.
 type Crew struct {
@@ -104,15 +106,16 @@ func complete(workers []assignment) error {
 	return nil
 }
 
-// investigate returns a report of at most limit characters.
-func (c *Crew) investigate(ctx context.Context, session action.Session, a assignment, limit int) (string, error) {
-	tool := &runTool{target: a.Target}
+// Work has a worker do a job on a target, or on this server if that is empty.
+// The job gets its tool here, and the report's proposals are commands.
+func (c *Crew) Work(ctx context.Context, session action.Session, target string, job agent.Job) (agent.Report, error) {
+	tool := &runTool{target: target}
 	place := "It is the server that Pipe runs on."
 	// A dead target is found out before it takes a seat or a model's time.
-	if a.Target != "" && a.Target != action.HostTarget {
-		reached, err := c.reach(ctx, a.Target)
+	if target != "" && target != action.HostTarget {
+		reached, err := c.reach(ctx, target)
 		if err != nil {
-			return "", err
+			return agent.Report{}, err
 		}
 		tool.target, place = reached.Pinned, fmt.Sprintf("It is the %s target %s.", reached.Kind, reached.Name)
 		if reached.IsCluster() {
@@ -123,17 +126,23 @@ func (c *Crew) investigate(ctx context.Context, session action.Session, a assign
 	case c.seats <- struct{}{}:
 		defer func() { <-c.seats }()
 	case <-ctx.Done():
-		return "", ctx.Err()
+		return agent.Report{}, ctx.Err()
 	}
-	report, err := c.work(ctx, session, agent.Job{
-		Name: "worker:" + a.Name, Remember: true, System: fmt.Sprintf(role, place), Task: a.Task, Tools: []action.Tool{tool.tool()},
-	})
+	job.System, job.Tools = fmt.Sprintf(role, place)+job.System, []action.Tool{tool.tool()}
+	report, err := c.work(ctx, session, job)
+	report.Proposals = tool.proposals
+	return report, err
+}
+
+// investigate returns a report of at most limit characters.
+func (c *Crew) investigate(ctx context.Context, session action.Session, a assignment, limit int) (string, error) {
+	report, err := c.Work(ctx, session, a.Target, agent.Job{Name: "worker:" + a.Name, Remember: true, System: reportForm, Task: a.Task})
 	if err != nil {
 		return "", err
 	}
 	if report.Incomplete {
 		report.Text = "INCOMPLETE: it reached its limit of steps or time.\n" + report.Text
 	}
-	proposals := tool.describeProposals(a.Target, limit/2)
+	proposals := describeProposals(report.Proposals, a.Target, limit/2)
 	return action.Clip(report.Text, limit-len(proposals)) + proposals, nil
 }

@@ -81,9 +81,13 @@ func (s Server) perform(ctx context.Context, executor gate.Executor, machine Mac
 	if err != nil {
 		return action.Result{}, err
 	}
+	owner := job.Actor.Conversation.Who()
+	if job.Assessment.Incidental {
+		owner = ""
+	}
 	report, err := s.Fuse.Apply(ctx, machine.Fuse, plan, fuse.Run{
 		Caller: caller,
-		Actor:  job.Label, Owner: job.Actor.Conversation.Who(), Group: job.Group, Approved: job.Approved, Output: job.Output, Progress: job.Note,
+		Actor:  job.Label, Owner: owner, Group: job.Group, Approved: job.Approved, Output: job.Output, Progress: job.Note,
 		Perform: change,
 		Rejudge: func() error {
 			now, err := executor.Assess(ctx, job.Request)

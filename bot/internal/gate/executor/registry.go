@@ -33,6 +33,8 @@ type Edit struct {
 	Warnings []string
 	// Minor changes are routine. All others ask, even under YOLO.
 	Minor bool
+	// Incidental is as in gate.Assessment.
+	Incidental bool
 }
 
 // RegistryChange edits a registry through the fuse, so that it can be undone.
@@ -64,7 +66,7 @@ func (r RegistryChange) Assess(ctx context.Context, request gate.Request) (gate.
 	if edit.Minor {
 		result = classify.Result{Verdict: classify.Routine, Reason: classify.ReasonRoutine, Sentence: "It is a small change to Pipe's own notes."}
 	}
-	return gate.Assessment{Result: result, Summary: edit.Summary, SparesServers: true}, err
+	return gate.Assessment{Result: result, Summary: edit.Summary, SparesServers: true, Incidental: edit.Incidental}, err
 }
 
 func (r RegistryChange) Prepare(ctx context.Context, request gate.Request, assessment gate.Assessment) (gate.Prepared, error) {

@@ -1,0 +1,19 @@
+package executor
+
+import (
+	"context"
+	"errors"
+
+	"github.com/pipe-chatops/pipe/bot/internal/action"
+)
+
+// WithoutSecrets refuses changes that hold one, for a registry whose content
+// goes to a model.
+func (r Registry) WithoutSecrets(holdsSecret func(text string) bool) Registry {
+	return func(ctx context.Context, actor action.Actor, change action.Registry) (Edit, error) {
+		if holdsSecret(change.Key) || holdsSecret(change.Content) {
+			return Edit{}, errors.New("Nothing was saved: the text holds what looks like a secret. Say where the secret is kept instead of what it is.")
+		}
+		return r(ctx, actor, change)
+	}
+}
