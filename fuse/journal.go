@@ -26,19 +26,19 @@ const (
 type Status string
 
 const (
-	// Running: the change has started and not ended.
+	// Running means that the change has started and not ended.
 	Running Status = "running"
-	// Done: the change ran and passed its checks.
+	// Done means that the change ran and passed its checks.
 	Done Status = "done"
-	// Failed: the change failed, and some of it may still be in place.
+	// Failed means that the change failed, and some of it may still be in place.
 	Failed Status = "failed"
-	// Restored: the change failed and was put back.
+	// Restored means that the change failed and was put back.
 	Restored Status = "restored"
-	// Interrupted: Pipe died during the change, which may have run in part.
+	// Interrupted means that Pipe died during the change, which may have run in part.
 	Interrupted Status = "interrupted"
-	// Undone: a later entry reverted the change.
+	// Undone means that a later entry reverted the change.
 	Undone Status = "undone"
-	// Reverted: nobody pressed Keep, so the lock-out guard put the change back.
+	// Reverted means that nobody pressed Keep, so the lock-out guard put the change back.
 	Reverted Status = "reverted"
 )
 
