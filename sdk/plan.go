@@ -35,6 +35,8 @@ type Plan struct {
 	Warnings []string `json:"warnings,omitempty"`
 	// Ask requests confirmation even for routine work.
 	Ask bool `json:"ask,omitempty"`
+	// Quiet keeps plain reads out of the progress display. They are still audited.
+	Quiet bool `json:"quiet,omitempty"`
 	// DryRun runs nothing: the outcome is Previewed.
 	DryRun bool `json:"dry_run,omitempty"`
 	// ReadOnly fails a plan that is more than plain reads, which would otherwise run or ask.

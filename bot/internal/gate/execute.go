@@ -63,7 +63,7 @@ func (s *step) escalate(found classify.Result) {
 }
 
 func (g *Gate) runStep(ctx context.Context, r *run, s *step, group string) (action.Result, error) {
-	progress := g.follow(r.session, s)
+	progress := g.follow(r, s)
 	job := Job{
 		Request: s.request, Assessment: s.assessment, State: s.prepared.State,
 		Label: r.actor.Label(), Group: group, Approved: r.approved, Output: progress.output, Note: r.session.Progress,

@@ -32,12 +32,12 @@ type follower struct {
 	due    *time.Timer
 }
 
-func (g *Gate) follow(session *Session, s *step) *follower {
-	f := &follower{redactor: g.config.Redactor, emit: session.emit}
-	if s.request.Action.Inspect != nil {
+func (g *Gate) follow(r *run, s *step) *follower {
+	f := &follower{redactor: g.config.Redactor, emit: r.session.emit}
+	if s.request.Action.Inspect != nil || r.plan.Quiet && s.safe() {
 		f.emit = func(Event) {}
 	}
-	f.event = Event{Step: session.turn.steps.Add(1), Summary: s.name()}
+	f.event = Event{Step: r.session.turn.steps.Add(1), Summary: s.name()}
 	f.emit(f.event)
 	return f
 }

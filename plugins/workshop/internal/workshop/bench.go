@@ -64,7 +64,7 @@ func (b *bench) readFile(ctx context.Context, path string) (string, error) {
 
 // quietly does a read that only prepares what the person asked for.
 func (b *bench) quietly(ctx context.Context, read sdk.Action) (sdk.Result, error) {
-	outcome := b.call.Do(ctx, sdk.One(read))
+	outcome := b.call.Do(ctx, sdk.Plan{Steps: []sdk.Action{read}, Quiet: true, ReadOnly: true})
 	return outcome.Last(), outcome.Err()
 }
 
