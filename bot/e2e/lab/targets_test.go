@@ -66,6 +66,15 @@ func TestThreeServersWithRealSSHD(t *testing.T) {
 		t.Errorf("the bad edit was not put back:\n%s", after)
 	}
 
+	p.Admin.Send("/run @web-3 echo 'MaxAuthTries 4' >> /etc/ssh/sshd_config && systemctl reload ssh")
+	p.Admin.Press(p.Admin.Wait("Approval needed", "+MaxAuthTries 4"), "Approve")
+	p.Admin.Press(p.Admin.WaitButton("Keep"), "Keep")
+	p.Admin.Wait("Kept")
+
+	harness.Contains(t, addTarget(p, "plain", "ssh deploy@web-3"), "(deploy)")
+	p.Admin.Send("/run @plain echo x >> /etc/shop/app.ini")
+	p.Admin.Press(p.Admin.Wait("Approval needed", "On plain", "No backup"), "Deny")
+
 	p.Admin.Send("/run @web-3 dpkg --configure -a")
 	p.Admin.Wait("Done on web-3", "dpkg")
 	third.Run("test ! -e /root/.pipe-jobs")
@@ -75,7 +84,7 @@ func TestThreeServersWithRealSSHD(t *testing.T) {
 	p.Admin.Send("/stop")
 	p.Admin.Wait("Stopped")
 	p.Admin.Send("/run @all pgrep -c -x sleep")
-	p.Admin.Wait("On web-1, web-2, web-3\n", "0")
+	p.Admin.Wait("On plain, web-1, web-2, web-3\n", "0")
 
 	third.Run("rm /etc/ssh/ssh_host_*; ssh-keygen -A; systemctl restart ssh")
 	p.Stop()

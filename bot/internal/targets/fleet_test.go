@@ -82,6 +82,10 @@ func TestAddingChecksEveryField(t *testing.T) {
 	if got, err := f.List(); len(got) != 1 || got[0] != want || err == nil || !strings.Contains(err.Error(), "no field named prot") {
 		t.Errorf("listed %+v, %v", got, err)
 	}
+	listed, err := f.Inspect(t.Context(), action.Actor{}, nil)
+	if want := `[{"name":"db","kind":"ssh","address":"deploy@[fd00::1]:2222","description":"the \"main\" one"}]`; string(listed) != want {
+		t.Errorf("plugins are given %s (%v), want %s", listed, err, want)
+	}
 	for i := range maxTargets - 2 {
 		f.put(t, fmt.Sprint("t", i), "kind = 'local'")
 	}

@@ -80,7 +80,7 @@ func (f *fixture) wantUser(to Destination, want string) {
 	}
 }
 
-func (f *fixture) wantError(to Destination, parts ...string) error {
+func (f *fixture) wantError(to Destination, parts ...string) {
 	f.Helper()
 	_, err := f.whoami(to)
 	for _, part := range parts {
@@ -88,7 +88,6 @@ func (f *fixture) wantError(to Destination, parts ...string) error {
 			f.Errorf("the error is %v, want one with %q", err, part)
 		}
 	}
-	return err
 }
 
 func TestOneConnectionServesManyCommandsAndIsMadeAgain(t *testing.T) {
@@ -115,8 +114,9 @@ func TestAChangedKeyIsRefusedUntilItIsTrusted(t *testing.T) {
 	old := ssh.FingerprintSHA256(server.Key())
 	server.Rebuild()
 	f.configure("")
-	changed, _ := errors.AsType[*ChangedKeyError](f.wantError(to, "has changed", old))
-	if changed == nil || changed.Offered != ssh.FingerprintSHA256(server.Key()) || server.Logins.Load() != 1 {
+	_, err := f.whoami(to)
+	changed, _ := errors.AsType[*ChangedKeyError](err)
+	if changed == nil || changed.Known != old || changed.Offered != ssh.FingerprintSHA256(server.Key()) || server.Logins.Load() != 1 {
 		t.Fatalf("refused with %+v, after %d logins", changed, server.Logins.Load())
 	}
 	if hosts, _, _ := f.pool.Trusting(old); hosts != nil {
