@@ -75,6 +75,19 @@ func TestServerNotesAreVisibleAndTheStrongWritesAsk(t *testing.T) {
 	p.Admin.Wait("Surveyed.")
 }
 
+func TestUndoAfterARepairAndItsNoteMeansTheRepair(t *testing.T) {
+	t.Parallel()
+	p := harness.Start(t, harness.Options{})
+	p.Model.On("repair", llmtest.Exec("touch mended"), llmtest.Call("server_md", `{"operation": "append", "section": "Log", "content": "noted"}`), llmtest.Say("Finished."))
+	p.Admin.Send("repair it")
+	receipt := p.Admin.Wait("[memory]", "+noted")
+	p.Admin.Wait("Finished.")
+	p.Admin.Send("/undo")
+	harness.Contains(t, p.Admin.WaitButton("Approve").Text, "touch mended")
+	p.Admin.Press(receipt, "Undo")
+	p.Admin.Wait("Approval needed", "SERVER.md")
+}
+
 func TestTheDirectoryIsScannedAndTheWatcherReadsIt(t *testing.T) {
 	t.Parallel()
 	p := harness.New(t, harness.Options{})

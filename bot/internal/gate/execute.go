@@ -71,7 +71,14 @@ func (g *Gate) runStep(ctx context.Context, r *run, s *step, group string) (acti
 	if r.mark != "" {
 		job.Label += " [" + string(r.mark) + "]"
 	}
+	// After a repair and a note about it, /undo means the repair.
+	if s.request.Action.Registry != nil && s.assessment.Verdict == classify.Routine && r.session.turn.changed.Load() {
+		job.Assessment.Incidental = true
+	}
 	result, err := s.executor.Run(ctx, job)
+	if result.Entry != "" && !s.assessment.SparesServers {
+		r.session.turn.changed.Store(true)
+	}
 	if errors.Is(err, ErrContinuing) {
 		return result, err
 	}

@@ -85,6 +85,8 @@ type Session struct {
 // turn is shared by a session and those derived from it.
 type turn struct {
 	tainted atomic.Bool
+	// changed is set once a step has changed a server.
+	changed atomic.Bool
 	steps   atomic.Int64
 	watch   func(Event)
 }

@@ -149,7 +149,7 @@ func (s *Scheduler) Edit(_ context.Context, actor action.Actor, change action.Re
 // checkWork refuses a secret, which would go to the model and which a card would hide.
 func (s *Scheduler) checkWork(target, text string) error {
 	if s.HoldsSecret(text) {
-		return errors.New("Nothing was saved: the text holds what looks like a secret. Say where the secret is kept instead of what it is.")
+		return executor.ErrSecret
 	}
 	if target == "" {
 		return nil

@@ -12,6 +12,9 @@ import (
 	"github.com/pipe-chatops/pipe/bot/internal/action"
 )
 
+// maxInMenu leaves room for the other commands in Telegram's menu of 100.
+const maxInMenu = 30
+
 // Commands returns /skills and /download.
 func (l *Library) Commands() []action.SlashCommand {
 	return []action.SlashCommand{
@@ -24,9 +27,9 @@ func (l *Library) Commands() []action.SlashCommand {
 // so that a skill cannot take a command's place.
 func (l *Library) SkillCommands(context.Context) []action.SlashCommand {
 	var commands []action.SlashCommand
-	for _, s := range l.usable() {
+	for i, s := range l.usable() {
 		commands = append(commands, action.SlashCommand{
-			Name: s.Name, Usage: "[hints]", Help: "Skill: " + action.Shorten(s.Description, 80),
+			Name: s.Name, Usage: "[hints]", Help: "Skill: " + action.Shorten(s.Description, 80), Hidden: i >= maxInMenu,
 			Run: func(_ context.Context, call action.Call) (action.Reply, error) { return s.invoke(call.Text), nil },
 		})
 	}
