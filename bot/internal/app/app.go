@@ -17,6 +17,7 @@ import (
 	"github.com/pipe-chatops/pipe/bot/internal/agent"
 	"github.com/pipe-chatops/pipe/bot/internal/chat"
 	"github.com/pipe-chatops/pipe/bot/internal/config"
+	"github.com/pipe-chatops/pipe/bot/internal/footprint"
 	"github.com/pipe-chatops/pipe/bot/internal/gate"
 	"github.com/pipe-chatops/pipe/bot/internal/gate/executor"
 	"github.com/pipe-chatops/pipe/bot/internal/inbox"
@@ -87,6 +88,7 @@ func New(ctx context.Context, options Options) (*App, error) {
 		config: options.Config, version: options.Version, build: options.Build, started: time.Now(), stopping: make(chan struct{}),
 		secrets: newSecrets(options.Config), inspectors: executor.Inspectors{}, registries: executor.Registries{},
 	}
+	a.services = append(a.services, footprint.Keep)
 	a.log = slog.New(a.secrets.Handler(slog.NewTextHandler(options.LogTo, &slog.HandlerOptions{Level: a.config.Level()})))
 	// Of two tools or commands with one name the first counts, so plugins come last.
 	for _, wire := range []func(context.Context) error{

@@ -1,0 +1,44 @@
+package footprint
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// releaseProgram unmaps the pages of the binary. Start-up touches most of them
+// once, through the libraries' initialisers; those still needed come back from
+// the page cache.
+func releaseProgram() {
+	maps, err := os.ReadFile("/proc/self/smaps")
+	if err != nil {
+		return
+	}
+	for _, region := range cleanRegions(string(maps)) {
+		_, _, _ = unix.Syscall(unix.SYS_MADVISE, region.start, region.end-region.start, unix.MADV_DONTNEED) // Only advice.
+	}
+}
+
+type region struct{ start, end uintptr }
+
+// cleanRegions lists the read-only mappings of files in which no page differs
+// from the file, so that dropping them loses nothing. A relocated one does differ.
+func cleanRegions(smaps string) []region {
+	var clean []region
+	var current region
+	var readOnlyFile bool
+	for line := range strings.Lines(smaps) {
+		var permissions string
+		if count, found := strings.CutPrefix(line, "Anonymous:"); found {
+			if readOnlyFile && strings.TrimSpace(count) == "0 kB" {
+				clean = append(clean, current)
+			}
+		} else if line[0] < 'A' || line[0] > 'Z' {
+			_, err := fmt.Sscanf(line, "%x-%x %s", &current.start, &current.end, &permissions)
+			readOnlyFile = err == nil && (permissions == "r-xp" || permissions == "r--p") && strings.Contains(line, " /")
+		}
+	}
+	return clean
+}
