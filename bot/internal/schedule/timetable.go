@@ -27,7 +27,7 @@ func parseTimetable(text string, location *time.Location) (timetable, error) {
 	if len(strings.Fields(expression)) != 5 || strings.ContainsAny(expression, "=@") || len(expression) > 200 {
 		return timetable{}, fmt.Errorf("%.60q is not a schedule. %s", text, form)
 	}
-	parsed, err := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.DowOrDom).Parse(expression)
+	parsed, err := cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.DowOrDom).Parse(expression)
 	fields, ok := parsed.(*cron.SpecSchedule)
 	if err != nil || !ok {
 		return timetable{}, fmt.Errorf("%q is not a schedule (%w). %s", text, err, form)
