@@ -28,6 +28,9 @@ type Plugin struct {
 	Commands []Command
 	Jobs     []Job
 	Sections []Section
+	// Connect greets an MCP server for the core. It needs Grants.MCP, and its
+	// context lasts as long as the link.
+	Connect func(ctx context.Context, link Link) (Connection, error)
 }
 
 // Grants say what the plugin may ask for. The operator sees them when adding
@@ -46,7 +49,7 @@ type Grants struct {
 	// Preapproved makes its plans count as routine work, and as approved when
 	// an admin typed its command. This grant and the next two carry trust.
 	Preapproved bool
-	// MCP lets it call the tools of approved MCP servers.
+	// MCP lets it speak to approved MCP servers and call their tools.
 	MCP bool
 	// Search lets the conversation fetch the addresses in Reply.URLs unasked.
 	Search bool

@@ -37,7 +37,8 @@ func (p Plugin) Server() wire.PluginServer { return &server{plugin: p} }
 
 type server struct {
 	wire.UnimplementedPluginServer
-	plugin Plugin
+	plugin      Plugin
+	connections connections
 }
 
 func (s *server) Describe(context.Context, *wire.DescribeRequest) (*wire.Manifest, error) {

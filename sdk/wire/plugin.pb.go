@@ -1796,6 +1796,456 @@ func (x *Finding) GetFix() string {
 	return ""
 }
 
+type Frame struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types that are valid to be assigned to Frame:
+	//
+	//	*Frame_Open
+	//	*Frame_Data
+	//	*Frame_Ready
+	//	*Frame_Close
+	Frame         isFrame_Frame `protobuf_oneof:"frame"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Frame) Reset() {
+	*x = Frame{}
+	mi := &file_sdk_wire_plugin_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Frame) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Frame) ProtoMessage() {}
+
+func (x *Frame) ProtoReflect() protoreflect.Message {
+	mi := &file_sdk_wire_plugin_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Frame.ProtoReflect.Descriptor instead.
+func (*Frame) Descriptor() ([]byte, []int) {
+	return file_sdk_wire_plugin_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *Frame) GetFrame() isFrame_Frame {
+	if x != nil {
+		return x.Frame
+	}
+	return nil
+}
+
+func (x *Frame) GetOpen() *Open {
+	if x != nil {
+		if x, ok := x.Frame.(*Frame_Open); ok {
+			return x.Open
+		}
+	}
+	return nil
+}
+
+func (x *Frame) GetData() []byte {
+	if x != nil {
+		if x, ok := x.Frame.(*Frame_Data); ok {
+			return x.Data
+		}
+	}
+	return nil
+}
+
+func (x *Frame) GetReady() bool {
+	if x != nil {
+		if x, ok := x.Frame.(*Frame_Ready); ok {
+			return x.Ready
+		}
+	}
+	return false
+}
+
+func (x *Frame) GetClose() bool {
+	if x != nil {
+		if x, ok := x.Frame.(*Frame_Close); ok {
+			return x.Close
+		}
+	}
+	return false
+}
+
+type isFrame_Frame interface {
+	isFrame_Frame()
+}
+
+type Frame_Open struct {
+	Open *Open `protobuf:"bytes,1,opt,name=open,proto3,oneof"`
+}
+
+type Frame_Data struct {
+	Data []byte `protobuf:"bytes,2,opt,name=data,proto3,oneof"`
+}
+
+type Frame_Ready struct {
+	// The plugin has greeted the server.
+	Ready bool `protobuf:"varint,3,opt,name=ready,proto3,oneof"`
+}
+
+type Frame_Close struct {
+	// The plugin is to take leave of the server and end the stream.
+	Close bool `protobuf:"varint,4,opt,name=close,proto3,oneof"`
+}
+
+func (*Frame_Open) isFrame_Frame() {}
+
+func (*Frame_Data) isFrame_Frame() {}
+
+func (*Frame_Ready) isFrame_Frame() {}
+
+func (*Frame_Close) isFrame_Frame() {}
+
+type Open struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Chosen by the core, and unique within the process.
+	Link uint64 `protobuf:"varint,1,opt,name=link,proto3" json:"link,omitempty"`
+	// If set, the data is one unencrypted HTTP/2 connection, whose requests the
+	// core sends on to the server. Otherwise it is the server's stdio.
+	Http          bool `protobuf:"varint,2,opt,name=http,proto3" json:"http,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Open) Reset() {
+	*x = Open{}
+	mi := &file_sdk_wire_plugin_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Open) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Open) ProtoMessage() {}
+
+func (x *Open) ProtoReflect() protoreflect.Message {
+	mi := &file_sdk_wire_plugin_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Open.ProtoReflect.Descriptor instead.
+func (*Open) Descriptor() ([]byte, []int) {
+	return file_sdk_wire_plugin_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *Open) GetLink() uint64 {
+	if x != nil {
+		return x.Link
+	}
+	return 0
+}
+
+func (x *Open) GetHttp() bool {
+	if x != nil {
+		return x.Http
+	}
+	return false
+}
+
+type ListToolsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Link          uint64                 `protobuf:"varint,1,opt,name=link,proto3" json:"link,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListToolsRequest) Reset() {
+	*x = ListToolsRequest{}
+	mi := &file_sdk_wire_plugin_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListToolsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListToolsRequest) ProtoMessage() {}
+
+func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sdk_wire_plugin_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListToolsRequest.ProtoReflect.Descriptor instead.
+func (*ListToolsRequest) Descriptor() ([]byte, []int) {
+	return file_sdk_wire_plugin_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *ListToolsRequest) GetLink() uint64 {
+	if x != nil {
+		return x.Link
+	}
+	return 0
+}
+
+type RemoteTools struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Tools         []*RemoteTool          `protobuf:"bytes,1,rep,name=tools,proto3" json:"tools,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RemoteTools) Reset() {
+	*x = RemoteTools{}
+	mi := &file_sdk_wire_plugin_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RemoteTools) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RemoteTools) ProtoMessage() {}
+
+func (x *RemoteTools) ProtoReflect() protoreflect.Message {
+	mi := &file_sdk_wire_plugin_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RemoteTools.ProtoReflect.Descriptor instead.
+func (*RemoteTools) Descriptor() ([]byte, []int) {
+	return file_sdk_wire_plugin_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *RemoteTools) GetTools() []*RemoteTool {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
+type RemoteTool struct {
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Name        string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Description string                 `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
+	// JSON Schema of the arguments, and the server's annotations as JSON.
+	Schema        string `protobuf:"bytes,3,opt,name=schema,proto3" json:"schema,omitempty"`
+	Annotations   string `protobuf:"bytes,4,opt,name=annotations,proto3" json:"annotations,omitempty"`
+	ReadOnly      bool   `protobuf:"varint,5,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RemoteTool) Reset() {
+	*x = RemoteTool{}
+	mi := &file_sdk_wire_plugin_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RemoteTool) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RemoteTool) ProtoMessage() {}
+
+func (x *RemoteTool) ProtoReflect() protoreflect.Message {
+	mi := &file_sdk_wire_plugin_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RemoteTool.ProtoReflect.Descriptor instead.
+func (*RemoteTool) Descriptor() ([]byte, []int) {
+	return file_sdk_wire_plugin_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *RemoteTool) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *RemoteTool) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *RemoteTool) GetSchema() string {
+	if x != nil {
+		return x.Schema
+	}
+	return ""
+}
+
+func (x *RemoteTool) GetAnnotations() string {
+	if x != nil {
+		return x.Annotations
+	}
+	return ""
+}
+
+func (x *RemoteTool) GetReadOnly() bool {
+	if x != nil {
+		return x.ReadOnly
+	}
+	return false
+}
+
+type CallToolRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Link  uint64                 `protobuf:"varint,1,opt,name=link,proto3" json:"link,omitempty"`
+	Tool  string                 `protobuf:"bytes,2,opt,name=tool,proto3" json:"tool,omitempty"`
+	// A JSON object.
+	Args          []byte `protobuf:"bytes,3,opt,name=args,proto3" json:"args,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CallToolRequest) Reset() {
+	*x = CallToolRequest{}
+	mi := &file_sdk_wire_plugin_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CallToolRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CallToolRequest) ProtoMessage() {}
+
+func (x *CallToolRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_sdk_wire_plugin_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CallToolRequest.ProtoReflect.Descriptor instead.
+func (*CallToolRequest) Descriptor() ([]byte, []int) {
+	return file_sdk_wire_plugin_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *CallToolRequest) GetLink() uint64 {
+	if x != nil {
+		return x.Link
+	}
+	return 0
+}
+
+func (x *CallToolRequest) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *CallToolRequest) GetArgs() []byte {
+	if x != nil {
+		return x.Args
+	}
+	return nil
+}
+
+// RemoteResult is the server's answer. An error status instead means that the link is broken.
+type RemoteResult struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Text          string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	Failed        bool                   `protobuf:"varint,2,opt,name=failed,proto3" json:"failed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RemoteResult) Reset() {
+	*x = RemoteResult{}
+	mi := &file_sdk_wire_plugin_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RemoteResult) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RemoteResult) ProtoMessage() {}
+
+func (x *RemoteResult) ProtoReflect() protoreflect.Message {
+	mi := &file_sdk_wire_plugin_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RemoteResult.ProtoReflect.Descriptor instead.
+func (*RemoteResult) Descriptor() ([]byte, []int) {
+	return file_sdk_wire_plugin_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *RemoteResult) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *RemoteResult) GetFailed() bool {
+	if x != nil {
+		return x.Failed
+	}
+	return false
+}
+
 var File_sdk_wire_plugin_proto protoreflect.FileDescriptor
 
 const file_sdk_wire_plugin_proto_rawDesc = "" +
@@ -1936,10 +2386,40 @@ const file_sdk_wire_plugin_proto_rawDesc = "" +
 	"\bseverity\x18\x01 \x01(\tR\bseverity\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12\x16\n" +
 	"\x06detail\x18\x03 \x01(\tR\x06detail\x12\x10\n" +
-	"\x03fix\x18\x04 \x01(\tR\x03fix2\x97\x01\n" +
+	"\x03fix\x18\x04 \x01(\tR\x03fix\"\x82\x01\n" +
+	"\x05Frame\x12*\n" +
+	"\x04open\x18\x01 \x01(\v2\x14.pipe.plugin.v1.OpenH\x00R\x04open\x12\x14\n" +
+	"\x04data\x18\x02 \x01(\fH\x00R\x04data\x12\x16\n" +
+	"\x05ready\x18\x03 \x01(\bH\x00R\x05ready\x12\x16\n" +
+	"\x05close\x18\x04 \x01(\bH\x00R\x05closeB\a\n" +
+	"\x05frame\".\n" +
+	"\x04Open\x12\x12\n" +
+	"\x04link\x18\x01 \x01(\x04R\x04link\x12\x12\n" +
+	"\x04http\x18\x02 \x01(\bR\x04http\"&\n" +
+	"\x10ListToolsRequest\x12\x12\n" +
+	"\x04link\x18\x01 \x01(\x04R\x04link\"?\n" +
+	"\vRemoteTools\x120\n" +
+	"\x05tools\x18\x01 \x03(\v2\x1a.pipe.plugin.v1.RemoteToolR\x05tools\"\x99\x01\n" +
+	"\n" +
+	"RemoteTool\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
+	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x16\n" +
+	"\x06schema\x18\x03 \x01(\tR\x06schema\x12 \n" +
+	"\vannotations\x18\x04 \x01(\tR\vannotations\x12\x1b\n" +
+	"\tread_only\x18\x05 \x01(\bR\breadOnly\"M\n" +
+	"\x0fCallToolRequest\x12\x12\n" +
+	"\x04link\x18\x01 \x01(\x04R\x04link\x12\x12\n" +
+	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x12\n" +
+	"\x04args\x18\x03 \x01(\fR\x04args\":\n" +
+	"\fRemoteResult\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\x12\x16\n" +
+	"\x06failed\x18\x02 \x01(\bR\x06failed2\xea\x02\n" +
 	"\x06Plugin\x12E\n" +
 	"\bDescribe\x12\x1f.pipe.plugin.v1.DescribeRequest\x1a\x18.pipe.plugin.v1.Manifest\x12F\n" +
-	"\x04Call\x12\x1b.pipe.plugin.v1.CoreMessage\x1a\x1d.pipe.plugin.v1.PluginMessage(\x010\x01B'Z%github.com/pipe-chatops/pipe/sdk/wireb\x06proto3"
+	"\x04Call\x12\x1b.pipe.plugin.v1.CoreMessage\x1a\x1d.pipe.plugin.v1.PluginMessage(\x010\x01\x12:\n" +
+	"\x06Attach\x12\x15.pipe.plugin.v1.Frame\x1a\x15.pipe.plugin.v1.Frame(\x010\x01\x12J\n" +
+	"\tListTools\x12 .pipe.plugin.v1.ListToolsRequest\x1a\x1b.pipe.plugin.v1.RemoteTools\x12I\n" +
+	"\bCallTool\x12\x1f.pipe.plugin.v1.CallToolRequest\x1a\x1c.pipe.plugin.v1.RemoteResultB'Z%github.com/pipe-chatops/pipe/sdk/wireb\x06proto3"
 
 var (
 	file_sdk_wire_plugin_proto_rawDescOnce sync.Once
@@ -1954,30 +2434,37 @@ func file_sdk_wire_plugin_proto_rawDescGZIP() []byte {
 }
 
 var file_sdk_wire_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_sdk_wire_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_sdk_wire_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
 var file_sdk_wire_plugin_proto_goTypes = []any{
-	(Start_Kind)(0),         // 0: pipe.plugin.v1.Start.Kind
-	(*DescribeRequest)(nil), // 1: pipe.plugin.v1.DescribeRequest
-	(*Manifest)(nil),        // 2: pipe.plugin.v1.Manifest
-	(*Grants)(nil),          // 3: pipe.plugin.v1.Grants
-	(*Secret)(nil),          // 4: pipe.plugin.v1.Secret
-	(*Tool)(nil),            // 5: pipe.plugin.v1.Tool
-	(*Command)(nil),         // 6: pipe.plugin.v1.Command
-	(*Job)(nil),             // 7: pipe.plugin.v1.Job
-	(*CoreMessage)(nil),     // 8: pipe.plugin.v1.CoreMessage
-	(*PluginMessage)(nil),   // 9: pipe.plugin.v1.PluginMessage
-	(*Start)(nil),           // 10: pipe.plugin.v1.Start
-	(*Caller)(nil),          // 11: pipe.plugin.v1.Caller
-	(*Resume)(nil),          // 12: pipe.plugin.v1.Resume
-	(*Request)(nil),         // 13: pipe.plugin.v1.Request
-	(*Answer)(nil),          // 14: pipe.plugin.v1.Answer
-	(*Question)(nil),        // 15: pipe.plugin.v1.Question
-	(*Alert)(nil),           // 16: pipe.plugin.v1.Alert
-	(*Report)(nil),          // 17: pipe.plugin.v1.Report
-	(*Reply)(nil),           // 18: pipe.plugin.v1.Reply
-	(*File)(nil),            // 19: pipe.plugin.v1.File
-	(*Button)(nil),          // 20: pipe.plugin.v1.Button
-	(*Finding)(nil),         // 21: pipe.plugin.v1.Finding
+	(Start_Kind)(0),          // 0: pipe.plugin.v1.Start.Kind
+	(*DescribeRequest)(nil),  // 1: pipe.plugin.v1.DescribeRequest
+	(*Manifest)(nil),         // 2: pipe.plugin.v1.Manifest
+	(*Grants)(nil),           // 3: pipe.plugin.v1.Grants
+	(*Secret)(nil),           // 4: pipe.plugin.v1.Secret
+	(*Tool)(nil),             // 5: pipe.plugin.v1.Tool
+	(*Command)(nil),          // 6: pipe.plugin.v1.Command
+	(*Job)(nil),              // 7: pipe.plugin.v1.Job
+	(*CoreMessage)(nil),      // 8: pipe.plugin.v1.CoreMessage
+	(*PluginMessage)(nil),    // 9: pipe.plugin.v1.PluginMessage
+	(*Start)(nil),            // 10: pipe.plugin.v1.Start
+	(*Caller)(nil),           // 11: pipe.plugin.v1.Caller
+	(*Resume)(nil),           // 12: pipe.plugin.v1.Resume
+	(*Request)(nil),          // 13: pipe.plugin.v1.Request
+	(*Answer)(nil),           // 14: pipe.plugin.v1.Answer
+	(*Question)(nil),         // 15: pipe.plugin.v1.Question
+	(*Alert)(nil),            // 16: pipe.plugin.v1.Alert
+	(*Report)(nil),           // 17: pipe.plugin.v1.Report
+	(*Reply)(nil),            // 18: pipe.plugin.v1.Reply
+	(*File)(nil),             // 19: pipe.plugin.v1.File
+	(*Button)(nil),           // 20: pipe.plugin.v1.Button
+	(*Finding)(nil),          // 21: pipe.plugin.v1.Finding
+	(*Frame)(nil),            // 22: pipe.plugin.v1.Frame
+	(*Open)(nil),             // 23: pipe.plugin.v1.Open
+	(*ListToolsRequest)(nil), // 24: pipe.plugin.v1.ListToolsRequest
+	(*RemoteTools)(nil),      // 25: pipe.plugin.v1.RemoteTools
+	(*RemoteTool)(nil),       // 26: pipe.plugin.v1.RemoteTool
+	(*CallToolRequest)(nil),  // 27: pipe.plugin.v1.CallToolRequest
+	(*RemoteResult)(nil),     // 28: pipe.plugin.v1.RemoteResult
 }
 var file_sdk_wire_plugin_proto_depIdxs = []int32{
 	3,  // 0: pipe.plugin.v1.Manifest.grants:type_name -> pipe.plugin.v1.Grants
@@ -2001,15 +2488,23 @@ var file_sdk_wire_plugin_proto_depIdxs = []int32{
 	19, // 18: pipe.plugin.v1.Reply.files:type_name -> pipe.plugin.v1.File
 	20, // 19: pipe.plugin.v1.Reply.buttons:type_name -> pipe.plugin.v1.Button
 	21, // 20: pipe.plugin.v1.Reply.findings:type_name -> pipe.plugin.v1.Finding
-	1,  // 21: pipe.plugin.v1.Plugin.Describe:input_type -> pipe.plugin.v1.DescribeRequest
-	8,  // 22: pipe.plugin.v1.Plugin.Call:input_type -> pipe.plugin.v1.CoreMessage
-	2,  // 23: pipe.plugin.v1.Plugin.Describe:output_type -> pipe.plugin.v1.Manifest
-	9,  // 24: pipe.plugin.v1.Plugin.Call:output_type -> pipe.plugin.v1.PluginMessage
-	23, // [23:25] is the sub-list for method output_type
-	21, // [21:23] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	23, // 21: pipe.plugin.v1.Frame.open:type_name -> pipe.plugin.v1.Open
+	26, // 22: pipe.plugin.v1.RemoteTools.tools:type_name -> pipe.plugin.v1.RemoteTool
+	1,  // 23: pipe.plugin.v1.Plugin.Describe:input_type -> pipe.plugin.v1.DescribeRequest
+	8,  // 24: pipe.plugin.v1.Plugin.Call:input_type -> pipe.plugin.v1.CoreMessage
+	22, // 25: pipe.plugin.v1.Plugin.Attach:input_type -> pipe.plugin.v1.Frame
+	24, // 26: pipe.plugin.v1.Plugin.ListTools:input_type -> pipe.plugin.v1.ListToolsRequest
+	27, // 27: pipe.plugin.v1.Plugin.CallTool:input_type -> pipe.plugin.v1.CallToolRequest
+	2,  // 28: pipe.plugin.v1.Plugin.Describe:output_type -> pipe.plugin.v1.Manifest
+	9,  // 29: pipe.plugin.v1.Plugin.Call:output_type -> pipe.plugin.v1.PluginMessage
+	22, // 30: pipe.plugin.v1.Plugin.Attach:output_type -> pipe.plugin.v1.Frame
+	25, // 31: pipe.plugin.v1.Plugin.ListTools:output_type -> pipe.plugin.v1.RemoteTools
+	28, // 32: pipe.plugin.v1.Plugin.CallTool:output_type -> pipe.plugin.v1.RemoteResult
+	28, // [28:33] is the sub-list for method output_type
+	23, // [23:28] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_sdk_wire_plugin_proto_init() }
@@ -2033,13 +2528,19 @@ func file_sdk_wire_plugin_proto_init() {
 		(*Request_Alert)(nil),
 		(*Request_Report)(nil),
 	}
+	file_sdk_wire_plugin_proto_msgTypes[21].OneofWrappers = []any{
+		(*Frame_Open)(nil),
+		(*Frame_Data)(nil),
+		(*Frame_Ready)(nil),
+		(*Frame_Close)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_sdk_wire_plugin_proto_rawDesc), len(file_sdk_wire_plugin_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   21,
+			NumMessages:   28,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -22,8 +22,11 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	Plugin_Describe_FullMethodName = "/pipe.plugin.v1.Plugin/Describe"
-	Plugin_Call_FullMethodName     = "/pipe.plugin.v1.Plugin/Call"
+	Plugin_Describe_FullMethodName  = "/pipe.plugin.v1.Plugin/Describe"
+	Plugin_Call_FullMethodName      = "/pipe.plugin.v1.Plugin/Call"
+	Plugin_Attach_FullMethodName    = "/pipe.plugin.v1.Plugin/Attach"
+	Plugin_ListTools_FullMethodName = "/pipe.plugin.v1.Plugin/ListTools"
+	Plugin_CallTool_FullMethodName  = "/pipe.plugin.v1.Plugin/CallTool"
 )
 
 // PluginClient is the client API for Plugin service.
@@ -36,6 +39,12 @@ type PluginClient interface {
 	// Call carries one call: a Start, any number of Requests and their Answers,
 	// then a Reply. A request acts for that call's actor and ends with the stream.
 	Call(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[CoreMessage, PluginMessage], error)
+	// The rest is for a plugin with the mcp grant. Attach carries one link to an
+	// approved server, which outlives any call: an Open, the plugin's ready,
+	// data both ways, and at last the core's close.
+	Attach(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[Frame, Frame], error)
+	ListTools(ctx context.Context, in *ListToolsRequest, opts ...grpc.CallOption) (*RemoteTools, error)
+	CallTool(ctx context.Context, in *CallToolRequest, opts ...grpc.CallOption) (*RemoteResult, error)
 }
 
 type pluginClient struct {
@@ -69,6 +78,39 @@ func (c *pluginClient) Call(ctx context.Context, opts ...grpc.CallOption) (grpc.
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Plugin_CallClient = grpc.BidiStreamingClient[CoreMessage, PluginMessage]
 
+func (c *pluginClient) Attach(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[Frame, Frame], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &Plugin_ServiceDesc.Streams[1], Plugin_Attach_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[Frame, Frame]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Plugin_AttachClient = grpc.BidiStreamingClient[Frame, Frame]
+
+func (c *pluginClient) ListTools(ctx context.Context, in *ListToolsRequest, opts ...grpc.CallOption) (*RemoteTools, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RemoteTools)
+	err := c.cc.Invoke(ctx, Plugin_ListTools_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *pluginClient) CallTool(ctx context.Context, in *CallToolRequest, opts ...grpc.CallOption) (*RemoteResult, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RemoteResult)
+	err := c.cc.Invoke(ctx, Plugin_CallTool_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // PluginServer is the server API for Plugin service.
 // All implementations must embed UnimplementedPluginServer
 // for forward compatibility.
@@ -79,6 +121,12 @@ type PluginServer interface {
 	// Call carries one call: a Start, any number of Requests and their Answers,
 	// then a Reply. A request acts for that call's actor and ends with the stream.
 	Call(grpc.BidiStreamingServer[CoreMessage, PluginMessage]) error
+	// The rest is for a plugin with the mcp grant. Attach carries one link to an
+	// approved server, which outlives any call: an Open, the plugin's ready,
+	// data both ways, and at last the core's close.
+	Attach(grpc.BidiStreamingServer[Frame, Frame]) error
+	ListTools(context.Context, *ListToolsRequest) (*RemoteTools, error)
+	CallTool(context.Context, *CallToolRequest) (*RemoteResult, error)
 	mustEmbedUnimplementedPluginServer()
 }
 
@@ -94,6 +142,15 @@ func (UnimplementedPluginServer) Describe(context.Context, *DescribeRequest) (*M
 }
 func (UnimplementedPluginServer) Call(grpc.BidiStreamingServer[CoreMessage, PluginMessage]) error {
 	return status.Error(codes.Unimplemented, "method Call not implemented")
+}
+func (UnimplementedPluginServer) Attach(grpc.BidiStreamingServer[Frame, Frame]) error {
+	return status.Error(codes.Unimplemented, "method Attach not implemented")
+}
+func (UnimplementedPluginServer) ListTools(context.Context, *ListToolsRequest) (*RemoteTools, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListTools not implemented")
+}
+func (UnimplementedPluginServer) CallTool(context.Context, *CallToolRequest) (*RemoteResult, error) {
+	return nil, status.Error(codes.Unimplemented, "method CallTool not implemented")
 }
 func (UnimplementedPluginServer) mustEmbedUnimplementedPluginServer() {}
 func (UnimplementedPluginServer) testEmbeddedByValue()                {}
@@ -141,6 +198,49 @@ func _Plugin_Call_Handler(srv interface{}, stream grpc.ServerStream) error {
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Plugin_CallServer = grpc.BidiStreamingServer[CoreMessage, PluginMessage]
 
+func _Plugin_Attach_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(PluginServer).Attach(&grpc.GenericServerStream[Frame, Frame]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Plugin_AttachServer = grpc.BidiStreamingServer[Frame, Frame]
+
+func _Plugin_ListTools_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListToolsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PluginServer).ListTools(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Plugin_ListTools_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PluginServer).ListTools(ctx, req.(*ListToolsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Plugin_CallTool_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CallToolRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PluginServer).CallTool(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Plugin_CallTool_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PluginServer).CallTool(ctx, req.(*CallToolRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // Plugin_ServiceDesc is the grpc.ServiceDesc for Plugin service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -152,11 +252,25 @@ var Plugin_ServiceDesc = grpc.ServiceDesc{
 			MethodName: "Describe",
 			Handler:    _Plugin_Describe_Handler,
 		},
+		{
+			MethodName: "ListTools",
+			Handler:    _Plugin_ListTools_Handler,
+		},
+		{
+			MethodName: "CallTool",
+			Handler:    _Plugin_CallTool_Handler,
+		},
 	},
 	Streams: []grpc.StreamDesc{
 		{
 			StreamName:    "Call",
 			Handler:       _Plugin_Call_Handler,
+			ServerStreams: true,
+			ClientStreams: true,
+		},
+		{
+			StreamName:    "Attach",
+			Handler:       _Plugin_Attach_Handler,
 			ServerStreams: true,
 			ClientStreams: true,
 		},

@@ -17,7 +17,7 @@ const retryDescribe = time.Minute
 // bundledNames are the plugins that ship with Pipe, in the order of their
 // sections. Any other binary beside Pipe is a stranger's until it is added.
 func bundledNames() []string {
-	return []string{"watcher", "patch", "workshop", "websearch", "diagram", "mcp"}
+	return []string{"watcher", "patch", "workshop", "websearch", "diagram", mcpName}
 }
 
 // plugin is a record with today's settings.
@@ -44,7 +44,8 @@ type failure struct {
 }
 
 // plugins lists what is installed now, Pipe's own first. It starts only those
-// bundled plugins whose manifests are not cached.
+// bundled plugins whose manifests are not cached. The mcp plugin has nothing
+// to offer without a server, so it goes undescribed until there is one.
 func (h *Host) plugins(ctx context.Context) ([]*plugin, error) {
 	h.catalog.mu.Lock()
 	defer h.catalog.mu.Unlock()
@@ -68,7 +69,7 @@ func (h *Host) plugins(ctx context.Context) ([]*plugin, error) {
 			p.record = records[cached]
 		case ok && time.Since(failed.at) < retryDescribe:
 			p.broken = failed.err
-		case p.enabled:
+		case p.enabled && (name != mcpName || h.links.Load() > 0):
 			unknown = append(unknown, p)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pipe-chatops/pipe/bot/internal/action"
@@ -51,6 +52,8 @@ type Config struct {
 type Host struct {
 	config  Config
 	catalog catalog
+	// links counts the links to MCP servers that have been asked for.
+	links atomic.Uint64
 
 	mu     sync.Mutex
 	closed bool

@@ -39,6 +39,9 @@ func (h *Host) info(p *plugin) Info {
 		Path: p.file.path, SHA256: p.sha256, Bundled: p.bundled, Enabled: p.enabled, Running: h.isRunning(p.name),
 		Grants: describeGrants(m), Trust: describeTrust(m.GetGrants()), Problems: h.problems(p),
 	}
+	if m == nil && p.name == mcpName {
+		info.Description = "Starts with the first MCP server"
+	}
 	for _, t := range m.GetTools() {
 		info.Tools = append(info.Tools, t.GetName()+": "+oneLine(t.GetDescription(), maxDetail))
 	}

@@ -1,0 +1,9 @@
+// Command pipe-plugin-mcp speaks the Model Context Protocol to the servers that Pipe uses.
+package main
+
+import (
+	"github.com/pipe-chatops/pipe/plugins/mcp/internal/client"
+	"github.com/pipe-chatops/pipe/sdk"
+)
+
+func main() { sdk.Serve(client.Plugin()) }
