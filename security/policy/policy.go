@@ -60,6 +60,8 @@ type Request struct {
 	// ChangesPipe: Pipe itself changes, or gains a skill, target, routine or
 	// MCP server.
 	ChangesPipe bool
+	// OutsideService: the action calls a tool of an MCP server.
+	OutsideService bool
 	// Overwrites: an undo would discard a change made since.
 	Overwrites bool
 	// AskRequested: the model or a tool asked for confirmation.
@@ -153,6 +155,8 @@ func mustAsk(r Request) string {
 		return "It overwrites a later change."
 	case r.Protected:
 		return "It touches something that is marked as protected."
+	case r.OutsideService:
+		return "Such a call to an outside service asks every time."
 	case r.ChangesPipe:
 		return "It changes Pipe itself."
 	default:

@@ -12,7 +12,7 @@ import (
 )
 
 func mcpCommand() *cobra.Command {
-	return &cobra.Command{
+	command := &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve MCP over standard input and output",
 		Long: "Serve MCP over standard input and output, through the running daemon or one of its own.\n" +
@@ -32,4 +32,6 @@ func mcpCommand() *cobra.Command {
 			return withOwnDaemon(cmd.Context(), cfg, (*app.App).Run, bridge)
 		},
 	}
+	command.AddCommand(mcpSecretCommand())
+	return command
 }

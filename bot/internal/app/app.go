@@ -109,6 +109,7 @@ func New(ctx context.Context, options Options) (*App, error) {
 		a.wireInbox,
 		a.wireWebhook,
 		a.wireGateway,
+		a.wireMCP,
 		a.wireUpdate,
 		a.wireSystemd,
 		a.wirePlugins,

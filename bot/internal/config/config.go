@@ -40,6 +40,7 @@ type Config struct {
 	Inbox         Inbox             `toml:"inbox"`
 	Heartbeat     Heartbeat         `toml:"heartbeat"`
 	Gateway       Gateway           `toml:"gateway"`
+	MCP           MCP               `toml:"mcp"`
 	Web           Web               `toml:"web"`
 	Update        Update            `toml:"update"`
 	Plugins       map[string]Plugin `toml:"plugins"`

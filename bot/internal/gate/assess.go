@@ -157,6 +157,7 @@ func (g *Gate) policyRequest(r *run) policy.Request {
 		}
 		request.SparesServers = request.SparesServers && a.SparesServers
 		request.NoBackup = request.NoBackup || s.prepared.NoBackup
+		request.OutsideService = request.OutsideService || a.OutsideService
 		request.Overwrites = request.Overwrites || s.prepared.Overwrites
 		request.Protected = request.Protected || a.Has(classify.ReasonProtected)
 		request.ChangesPipe = request.ChangesPipe || a.ChangesPipe || a.Has(classify.ReasonPipe)

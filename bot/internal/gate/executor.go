@@ -41,10 +41,11 @@ type Assessment struct {
 	// Target names the machine, unless it is the local one.
 	Target string
 
-	// HostHelper, SparesServers and ChangesPipe are as in policy.Request.
-	HostHelper    bool
-	SparesServers bool
-	ChangesPipe   bool
+	// These four are as in policy.Request.
+	OutsideService bool
+	HostHelper     bool
+	SparesServers  bool
+	ChangesPipe    bool
 	// ReadsOnly marks an action that asks although it changes nothing, such
 	// as reading a secret. It leaves no receipt.
 	ReadsOnly bool

@@ -45,8 +45,8 @@ func (p *Prompter) ask(ctx context.Context, question, usual string) string {
 	}), usual)
 }
 
-// askSecret does not echo on a terminal.
-func (p *Prompter) askSecret(ctx context.Context, question string) string {
+// AskSecret asks a question, and does not echo the answer on a terminal.
+func (p *Prompter) AskSecret(ctx context.Context, question string) string {
 	if p.terminal == nil {
 		return p.ask(ctx, question, "")
 	}

@@ -138,7 +138,7 @@ func (w *Wizard) obtain(ctx context.Context, part string, check func() error, se
 	for {
 		for _, s := range secrets {
 			if *s.value == "" && w.Prompter != nil {
-				*s.value = config.Secret(w.Prompter.askSecret(ctx, s.question+" (Enter skips)?"))
+				*s.value = config.Secret(w.Prompter.AskSecret(ctx, s.question+" (Enter skips)?"))
 			}
 			if *s.value == "" {
 				fmt.Fprintf(w.Out, "- Leaving out %s; %s adds it later.\n", part, s.variable)

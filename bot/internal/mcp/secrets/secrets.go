@@ -38,8 +38,8 @@ const (
 // Store is the file of secrets in a data directory. Several processes may use it at once.
 type Store struct {
 	DataDir string
-	// Environ holds NAME=value entries, which count where the file lacks the name.
-	Environ []string
+	// Getenv, if set, is asked for a name that the file lacks.
+	Getenv func(name string) string
 	// Hide, if set, is given every value that is read or set.
 	Hide func(values ...string)
 	// Audit receives an entry for each change.
@@ -55,12 +55,13 @@ func CheckName(name string) error {
 	return nil
 }
 
-// Values returns every secret under its name, as it is now.
-func (s Store) Values() (map[string]string, error) {
+// Values returns the file's secrets as they are now, and those of the wanted
+// ones that the environment has.
+func (s Store) Values(wanted ...string) (map[string]string, error) {
 	values := map[string]string{}
-	for _, entry := range s.Environ {
-		if name, value, _ := strings.Cut(entry, "="); value != "" && CheckName(name) == nil {
-			values[name] = value
+	for _, name := range wanted {
+		if s.Getenv != nil && CheckName(name) == nil && s.Getenv(name) != "" {
+			values[name] = s.Getenv(name)
 		}
 	}
 	stored, err := s.read()
@@ -146,6 +147,6 @@ func (s Store) change(by, verb, name string, edit func(stored map[string]string)
 	if err := renameio.WriteFile(s.path(), append(content, '\n'), 0o600, renameio.WithTempDir(s.DataDir), renameio.WithStaticPermissions(0o600)); err != nil {
 		return fmt.Errorf("the MCP secrets cannot be saved: %w", err)
 	}
-	s.Audit(audit.Entry{Actor: by, Kind: "SECRET", What: verb + " " + name, Result: "done"})
+	s.Audit(audit.Entry{Actor: by, Kind: "SETTING", What: "mcp " + verb + " " + name, Result: "ok"})
 	return nil
 }
