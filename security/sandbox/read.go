@@ -14,6 +14,9 @@ import (
 const deniedCaveat = "This read ran in Pipe's sandbox, where writing files, signalling and opening secret files fail. " +
 	"A permission error here may come from the sandbox, not from the server."
 
+const rootCaveat = "Pipe runs in a container, so a read sees the host's file systems as read-only and lacks some of root's privileges. " +
+	"If that spoiled this one, an admin can repeat it with host: true, or /run @host."
+
 // WorseError says that a script is not the plain read that it was taken for. The
 // part in question has not run, and those before it changed nothing.
 type WorseError struct {
@@ -33,10 +36,11 @@ type Read struct {
 
 	channel *channel
 	temp    string
+	rooted  bool
 }
 
 // Read prepares a script. If it is not safe by the given facts, the error is a
-// *WorseError.
+// *WorseError. With Facts.Root set, the script runs beneath that root and with its programs.
 func (s *Sandbox) Read(script string, facts classify.Facts) (*Read, error) {
 	if served := facts.ServedDomains; served != nil {
 		// A function cannot go to another process, but its answer can, if it is needed.
@@ -48,22 +52,23 @@ func (s *Sandbox) Read(script string, facts classify.Facts) (*Read, error) {
 	if result := classify.Command(script, facts); result.Verdict != classify.Safe {
 		return nil, &WorseError{Result: result}
 	}
-	temp := scratchDirectory()
+	root := strings.TrimSuffix(facts.Root, "/")
+	temp := scratchDirectory(root)
 	channel, err := openChannel(wire.Request{Script: &wire.Script{
-		Text: script, Facts: facts, Temp: temp,
+		Text: script, Facts: facts, Temp: strings.TrimPrefix(temp, root),
 		Kernel: s.kernel, Mounts: s.mode != Off && s.mounts(), Unconfined: s.mode == Off,
 	}})
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(temp))
 	}
-	return &Read{Argv: []string{s.program, wire.Serve}, Files: []*os.File{channel.theirs}, channel: channel, temp: temp}, nil
+	return &Read{Argv: []string{s.program, wire.Serve}, Files: []*os.File{channel.theirs}, channel: channel, temp: temp, rooted: root != ""}, nil
 }
 
 // scratchDirectory returns "" if there is no room for one: a full disk is just
 // when reads are needed, and few of them use it.
-func scratchDirectory() string {
+func scratchDirectory(root string) string {
 	for _, parent := range []string{os.TempDir(), "/dev/shm"} {
-		if dir, err := os.MkdirTemp(parent, "pipe-read-"); err == nil {
+		if dir, err := os.MkdirTemp(root+parent, "pipe-read-"); err == nil {
 			return dir
 		}
 	}
@@ -86,7 +91,11 @@ func (r *Read) Finish(output string) (caveats []string, err error) {
 	}
 	output = strings.ToLower(output)
 	denials := []string{"permission denied", "operation not permitted", "read-only file system", "no new privileges"}
-	if report.Confined && slices.ContainsFunc(denials, func(denial string) bool { return strings.Contains(output, denial) }) {
+	shown := func(text string) bool { return strings.Contains(output, text) }
+	if r.rooted && slices.ContainsFunc(append(denials, "(ro,", " ro,"), shown) {
+		report.Caveats = append(report.Caveats, rootCaveat)
+	}
+	if report.Confined && slices.ContainsFunc(denials, shown) {
 		return append(report.Caveats, deniedCaveat), nil
 	}
 	return report.Caveats, nil

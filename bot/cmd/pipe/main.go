@@ -51,6 +51,7 @@ func rootCommand() *cobra.Command {
 		auditCommand(),
 		checkCommand(),
 		doctorCommand(),
+		healthCommand(),
 		initCommand(),
 		mcpCommand(),
 		pluginCommand(),

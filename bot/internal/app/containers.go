@@ -17,6 +17,7 @@ import (
 // wireContainers connects the gate to Docker and git, for the workshop and whatever else needs them.
 func (a *App) wireContainers(context.Context) error {
 	a.launcher = docker.NewLauncher(a.docker, filepath.Join(a.config.DataDir, "containers.id"))
+	a.wireHost()
 	a.services = append(a.services, func(ctx context.Context) error {
 		if err := a.launcher.Sweep(ctx); err != nil && ctx.Err() == nil {
 			a.log.Warn("containers of an earlier run may be left", "error", err)

@@ -23,7 +23,7 @@ func (a *App) wireConversations(ctx context.Context) error {
 	approvals := broker.New(a.db, a.config.Limits.ApprovalExpiry)
 	security := a.config.Security
 	a.gate = gate.New(gate.Config{
-		Autonomy: security.Autonomy, Observe: security.Observe, TwoPerson: security.TwoPerson, Hostname: hostname(),
+		Autonomy: security.Autonomy, Observe: security.Observe, TwoPerson: security.TwoPerson, Hostname: a.hostname(),
 		Broker: approvals, People: a.people, Audit: a.record, Redactor: a.secrets, Log: a.log,
 	})
 	a.outbox = outbox.New(a.db, a.log)

@@ -19,10 +19,12 @@ func JournalDir(cfg *config.Config) string { return filepath.Join(cfg.DataDir, "
 // wireJournal adds undo, and returns the executors' way to the fuse.
 func (a *App) wireJournal() executor.Server {
 	changes := journal.New(journal.Config{
-		Fuse: a.fuse, Machines: a.machine, Notify: a.router.Notify, Note: a.agent.Note, Redact: a.secrets.Text, Audit: a.record, Log: a.log,
+		Fuse: a.fuse, Machines: a.entryMachine, Notify: a.router.Notify, Note: a.agent.Note, Redact: a.secrets.Text, Audit: a.record, Log: a.log,
 	})
 	server := executor.Server{Machines: a.machine, Fuse: a.fuse, Applied: changes.Applied}
-	a.gate.Handle(action.KindUndo, executor.Undo{Server: server, Audit: a.record})
+	undoing := server
+	undoing.Machines = a.entryMachine
+	a.gate.Handle(action.KindUndo, executor.Undo{Server: undoing, Audit: a.record})
 	a.router.BeforeStop = changes.Stop
 	a.addTools(changes.Tool())
 	a.addCommands(changes.Commands()...)

@@ -1,12 +1,8 @@
 package app
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/pipe-chatops/pipe/bot/internal/action"
 	"github.com/pipe-chatops/pipe/bot/internal/gate/executor"
@@ -27,6 +23,8 @@ type server struct {
 	docker    *docker.Engine
 	inventory *inventory.Inventory
 	fleet     *targets.Fleet
+	// host is set if local is only a container on it.
+	host executor.Machine
 }
 
 // wireServer connects the gate to the local machine, and adds the core tools.
@@ -57,35 +55,4 @@ func (a *App) wireServer(context.Context) (err error) {
 	a.addTools(tools.ExecuteCommand(), tools.ReadFile(), tools.WriteFile(), tools.ChangeDirectory())
 	a.addCommands(tools.Run(a.runEverywhere))
 	return nil
-}
-
-// machine implements executor.Machines.
-func (a *App) machine(ctx context.Context, target string) (executor.Machine, error) {
-	if target == "" || target == action.HostTarget {
-		return a.local, nil
-	}
-	return a.fleet.Machine(ctx, target)
-}
-
-func (a *App) describeHost() string {
-	user := "root"
-	if os.Geteuid() != 0 {
-		user = "an ordinary user, so use sudo -n where root is needed"
-	}
-	return fmt.Sprintf("Host %s, %s. Commands run as %s, by default in %s.", hostname(), systemName(), user, a.local.Facts.Dir)
-}
-
-func hostname() string {
-	name, _ := os.Hostname()
-	return cmp.Or(name, "this server")
-}
-
-func systemName() string {
-	release, _ := os.ReadFile("/etc/os-release")
-	for line := range strings.Lines(string(release)) {
-		if name, found := strings.CutPrefix(line, "PRETTY_NAME="); found {
-			return strings.Trim(name, "\"'\n")
-		}
-	}
-	return "an unknown system"
 }

@@ -16,7 +16,7 @@ import (
 func (a *App) wireTargets(context.Context) error {
 	a.fleet = targets.New(targets.Config{
 		DataDir: a.config.DataDir, SSHConfig: a.config.Targets.SSHConfig, Docker: a.docker,
-		Local: func() executor.Machine { return a.local },
+		Local: func() executor.Machine { return a.local }, Server: a.lookedAfter,
 	})
 	a.gate.PinWith(a.fleet.Pin)
 	// First in the list is last to close: a change that is cut off still needs its connection to be put back.

@@ -83,6 +83,7 @@ func parse(file, text string, env environment) (*Config, error) {
 	d.section("", d.entries("", root), reflect.ValueOf(c).Elem())
 	if len(d.mistakes) == 0 {
 		c.finish(d)
+		c.finishContainer(d)
 	}
 	if len(d.mistakes) > 0 {
 		slices.SortStableFunc(d.mistakes, func(a, b *Error) int { return cmp.Compare(a.Line, b.Line) })

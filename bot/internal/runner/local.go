@@ -29,6 +29,9 @@ func (l *Local) Run(ctx context.Context, request Request) (Result, error) {
 	if request.Dir == "" {
 		request.Dir = "/"
 	}
+	if request.Facts.Dir = request.Dir; request.Mode == Read && request.Facts.Root != "" {
+		request.Dir = "/" // The sandbox enters the directory, once it is beneath that root.
+	}
 	if err := errors.Join(ctx.Err(), check(request)); err != nil {
 		return Result{}, err
 	}

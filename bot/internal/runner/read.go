@@ -11,7 +11,6 @@ func (l *Local) read(ctx context.Context, request Request) (Result, error) {
 	if l.Sandbox == nil {
 		return Result{}, errors.New("this machine has no sandbox to run a read in")
 	}
-	request.Facts.Dir = request.Dir
 	result, err := l.confined(ctx, request)
 	if worse, ok := errors.AsType[*sandbox.WorseError](err); ok {
 		// What ran before the stop is half an answer, so none of it is returned.

@@ -35,6 +35,8 @@ type Config struct {
 	Docker    *docker.Engine
 	// Local returns the machine that Pipe runs on.
 	Local func() executor.Machine
+	// Server, if set, returns what a local target means, which for a Pipe in a container is the host.
+	Server func(context.Context) executor.Machine
 }
 
 // Fleet is all the targets. It is safe for concurrent use.
@@ -135,6 +137,9 @@ func (f *Fleet) Machine(ctx context.Context, name string) (executor.Machine, err
 		return executor.Machine{}, err
 	}
 	machine := f.config.Local()
+	if reached.Kind == Local && f.config.Server != nil {
+		machine = f.config.Server(ctx)
+	}
 	machine.Target = reached.Name
 	switch {
 	case reached.Kind == Local:

@@ -53,12 +53,15 @@ func (s Server) prepare(ctx context.Context, machine Machine, change fuse.Change
 	if err != nil {
 		return gate.Prepared{}, err
 	}
-	return prepared(plan)
+	return machine.prepared(plan)
 }
 
 // prepared stores a fuse plan and says what a card shows of it.
-func prepared(plan fuse.Plan) (gate.Prepared, error) {
+func (m Machine) prepared(plan fuse.Plan) (gate.Prepared, error) {
 	state, err := json.Marshal(plan)
+	if m.HostHelper {
+		plan.Notes = append([]string{"It runs on the host as root, through a privileged helper container."}, plan.Notes...)
+	}
 	return gate.Prepared{
 		State: state, NoBackup: plan.NoBackup, Overwrites: plan.Overwrites,
 		Preview: action.Preview{Diffs: plan.Diffs, Notes: plan.Notes, Warnings: plan.Warnings, Undo: plan.Undo},

@@ -39,9 +39,13 @@ func (c Command) Assess(ctx context.Context, request gate.Request) (gate.Assessm
 	}
 	script := request.Action.Command.Script
 	result := judgeSafeguards(machine.judge(ctx, script), request.Action.Safeguards, machine.Facts)
+	helper := machine.HostHelper
+	if result.Verdict == classify.Safe {
+		_, helper = machine.reader(request)
+	}
 	return gate.Assessment{
 		Result: result, Taints: inClone(machine.Facts, result.Effects.Reads),
-		Summary: script, Target: machine.Target, HostHelper: machine.HostHelper,
+		Summary: script, Target: machine.Target, HostHelper: helper,
 	}, nil
 }
 
@@ -79,7 +83,8 @@ func (c Command) read(ctx context.Context, machine Machine, job gate.Job) (actio
 		Timeout: timeLimit(job.Action.Command.Timeout, c.ReadTimeout, maxReadTimeout), MaxOutput: gate.OutputLimit(job.Action),
 		Live: func(soFar runner.Output) { job.Output(soFar.String()) },
 	}
-	ran, err := machine.Runner.Run(ctx, request)
+	reader, _ := machine.reader(job.Request)
+	ran, err := reader.Run(ctx, request)
 	if err != nil {
 		return action.Result{}, err
 	}

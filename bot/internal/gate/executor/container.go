@@ -44,7 +44,9 @@ func (s Server) ownMachine(ctx context.Context, a action.Action) (Machine, error
 	if a.Target != "" && a.Target != action.HostTarget {
 		return Machine{}, fmt.Errorf("a %s action works only on Pipe's own server, not on %s", a.Kind(), a.Target)
 	}
-	return s.Machines(ctx, a.Target)
+	machine, err := s.Machines(ctx, a.Target)
+	machine.HostHelper = false // Neither a clone nor a container runs in it.
+	return machine, err
 }
 
 func checkContainer(c *action.Container) error {
@@ -75,7 +77,7 @@ func (c Container) Assess(ctx context.Context, request gate.Request) (gate.Asses
 	if err := cmp.Or(err, checkContainer(task)); err != nil {
 		return gate.Assessment{}, err
 	}
-	assessment := gate.Assessment{Summary: "container(" + task.Image + ")", Target: machine.Target, HostHelper: machine.HostHelper}
+	assessment := gate.Assessment{Summary: "container(" + task.Image + ")", Target: machine.Target}
 	result := asks(classify.ReasonCode, "It runs code outside any project of the workshop.")
 	switch {
 	case task.Commit != "" && !request.Plugin.Preapproved:

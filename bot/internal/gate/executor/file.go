@@ -35,7 +35,7 @@ func (r ReadFile) Assess(ctx context.Context, request gate.Request) (gate.Assess
 	result := machine.judgeReadFile(ctx, path)
 	return gate.Assessment{
 		Result: result, Taints: inClone(machine.Facts, result.Effects.Reads), Summary: "read_file(" + path + ")",
-		Target: machine.Target, HostHelper: machine.HostHelper, SparesServers: true, ReadsOnly: true,
+		Target: machine.Target, SparesServers: true, ReadsOnly: true,
 	}, nil
 }
 
@@ -52,7 +52,7 @@ func (r ReadFile) Run(ctx context.Context, job gate.Job) (action.Result, error) 
 		return action.Result{}, fmt.Errorf("%s cannot be resolved; check the path", job.Action.ReadFile.Path)
 	}
 	path, limit := job.Assessment.Effects.Reads[0], max(gate.OutputLimit(job.Action), leastRead)
-	content, err := machine.Fuse.ReadFile(ctx, path, int64(limit)+1)
+	content, err := machine.readFile(ctx, path, int64(limit)+1)
 	if err != nil {
 		return action.Result{}, fmt.Errorf("cannot read %s: %w", path, err)
 	}

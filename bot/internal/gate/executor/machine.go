@@ -5,7 +5,10 @@ package executor
 import (
 	"context"
 	"io/fs"
+	"path/filepath"
 
+	"github.com/pipe-chatops/pipe/bot/internal/action"
+	"github.com/pipe-chatops/pipe/bot/internal/gate"
 	"github.com/pipe-chatops/pipe/bot/internal/runner"
 	"github.com/pipe-chatops/pipe/fuse"
 	"github.com/pipe-chatops/pipe/security/classify"
@@ -25,6 +28,25 @@ type Machine struct {
 	View func(ctx context.Context, look func(fs.ReadLinkFS)) error
 	// HostHelper is set if commands run through the privileged helper container.
 	HostHelper bool
+	// Container, beside HostHelper, is Pipe's own. It sees this machine's files
+	// at Facts.Root, and reads them without the helper.
+	Container *Machine
+}
+
+// reader returns where a plain read runs, and whether that is the helper. Only
+// a person or a model can ask for that: a plugin names the host for all its work.
+func (m Machine) reader(request gate.Request) (runner.Machine, bool) {
+	if m.Container != nil && (request.Action.Target != action.HostTarget || request.Plugin.Name != "") {
+		return m.Container.Runner, false
+	}
+	return m.Runner, m.HostHelper
+}
+
+func (m Machine) readFile(ctx context.Context, path string, limit int64) ([]byte, error) {
+	if m.Container != nil {
+		return m.Container.Fuse.ReadFile(ctx, filepath.Join(m.Facts.Root, path), limit)
+	}
+	return m.Fuse.ReadFile(ctx, path, limit)
 }
 
 // Machines finds the machine that an action's target names.

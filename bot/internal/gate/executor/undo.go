@@ -80,7 +80,7 @@ func (u Undo) Prepare(ctx context.Context, request gate.Request, _ gate.Assessme
 	if err != nil {
 		return gate.Prepared{}, err
 	}
-	return prepared(found.plan)
+	return found.machine.prepared(found.plan)
 }
 
 func (u Undo) Run(ctx context.Context, job gate.Job) (action.Result, error) {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/docker/docker/client"
 )
@@ -23,6 +24,8 @@ type Engine struct {
 	mu        sync.Mutex
 	client    *client.Client
 	described map[string]described
+
+	self atomic.Pointer[Self]
 }
 
 // New returns the engine at host, as in "unix:///run/docker.sock". An empty

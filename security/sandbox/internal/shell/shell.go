@@ -47,6 +47,9 @@ func Run(ctx context.Context, script wire.Script) (code int, report wire.Report)
 			return stopped, wire.Report{Failure: "start a session: " + err.Error()}
 		}
 	}
+	if err := enterRoot(&script.Facts); err != nil {
+		return stopped, wire.Report{Failure: err.Error()}
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	s := &session{script: script, cancel: cancel, views: newViews(script), running: map[int]bool{}}
 	context.AfterFunc(ctx, func() { s.end(func(*wire.Report) {}) })
