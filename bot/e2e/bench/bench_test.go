@@ -20,12 +20,13 @@ func BenchmarkIdle(b *testing.B) {
 	p := start(b)
 	time.Sleep(idleAfter)
 	b.ReportMetric(treePSS(b, p.PID()), "started-MiB")
-	ask(p, "hello")
+	b.ReportMetric(ask(p, "hello").Seconds()*1000, "waking-reply-ms")
 	b.ReportMetric(float64(len(p.Model.Last().Raw)), "request-bytes")
 	p.Admin.Send("/status")
 	p.Admin.Wait("Sandbox")
 	time.Sleep(idleAfter)
 	b.ReportMetric(treePSS(b, p.PID()), "after-use-MiB")
+	b.ReportMetric(mebibytes(b, p.PID(), "smaps_rollup", "Pss_Anon"), "anonymous-MiB")
 	b.ReportMetric(0, "ns/op")
 }
 

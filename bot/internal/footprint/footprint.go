@@ -17,10 +17,11 @@ const (
 	worthBytes = 256 << 10
 )
 
-// Keep releases memory at the start of each idle spell, until ctx ends.
+// Keep releases memory whenever the process is idle, until ctx ends.
 func Keep(ctx context.Context) error {
 	ticker := time.NewTicker(lookEvery)
 	defer ticker.Stop()
+	releaseProgram := programReleaser()
 	var released uint64
 	for last := allocated(); ; last = allocated() {
 		select {
@@ -28,11 +29,16 @@ func Keep(ctx context.Context) error {
 			return nil
 		case <-ticker.C:
 		}
-		if now := allocated(); now-last < quietBytes && now-released > worthBytes {
+		now := allocated()
+		if now-last >= quietBytes {
+			continue
+		}
+		if now-released > worthBytes {
 			debug.FreeOSMemory()
-			releaseProgram()
 			released = allocated()
 		}
+		// At every look, as the kernel maps up to 2 MiB for each page that a timer touches.
+		releaseProgram()
 	}
 }
 

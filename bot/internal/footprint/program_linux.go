@@ -4,20 +4,23 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
 
-// releaseProgram unmaps the pages of the binary. Start-up touches most of them
-// once, through the libraries' initialisers; those still needed come back from
-// the page cache.
-func releaseProgram() {
-	maps, err := os.ReadFile("/proc/self/smaps")
-	if err != nil {
-		return
-	}
-	for _, region := range cleanRegions(string(maps)) {
-		_, _, _ = unix.Syscall(unix.SYS_MADVISE, region.start, region.end-region.start, unix.MADV_DONTNEED) // Only advice.
+// programReleaser returns a function that unmaps the pages of the binary, most
+// of which only start-up has touched. They stay in the page cache for as long
+// as the kernel has room, and come back from there when they are needed.
+func programReleaser() func() {
+	regions := sync.OnceValue(func() []region {
+		smaps, _ := os.ReadFile("/proc/self/smaps") // Without it nothing is released.
+		return cleanRegions(string(smaps))
+	})
+	return func() {
+		for _, region := range regions() {
+			_, _, _ = unix.Syscall(unix.SYS_MADVISE, region.start, region.end-region.start, unix.MADV_DONTNEED) // Only advice.
+		}
 	}
 }
 

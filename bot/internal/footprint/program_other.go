@@ -2,5 +2,5 @@
 
 package footprint
 
-// releaseProgram does nothing where there is no /proc to say which pages are clean.
-func releaseProgram() {}
+// programReleaser releases nothing where there is no /proc to say which pages are clean.
+func programReleaser() func() { return func() {} }
