@@ -98,11 +98,16 @@ func TestTheLockOutGuard(t *testing.T) {
 	o.Admin.Wait("too late")
 }
 
-func TestAPackageChangeOutlivesStopATimerAndARestart(t *testing.T) {
-	o := newOperator(t, labtest.Options{}, "[limits]\nchange_timeout = \"100ms\"")
+// buildSlowPackage makes /tmp/slow.deb, whose installation adds a line to /tmp/runs and waits for /tmp/go.
+func (o *operator) buildSlowPackage() {
 	o.Write("/tmp/slow/DEBIAN/control", "Package: slow\nVersion: 1\nArchitecture: all\nMaintainer: Lab <lab@example.test>\nDescription: waits\n")
 	o.Write("/tmp/slow/DEBIAN/postinst", "#!/bin/sh\necho >>/tmp/runs\necho waiting for the signal\nuntil [ -e /tmp/go ]; do sleep 0.2; done\necho configured\n")
 	o.Run("chmod 755 /tmp/slow/DEBIAN/postinst; dpkg-deb -b /tmp/slow /tmp/slow.deb")
+}
+
+func TestAPackageChangeOutlivesStopATimerAndARestart(t *testing.T) {
+	o := newOperator(t, labtest.Options{}, "[limits]\nchange_timeout = \"100ms\"")
+	o.buildSlowPackage()
 
 	harness.Contains(t, o.approve("/run dpkg -i /tmp/slow.deb").Text, "no time limit or restart", "cannot be undone")
 	o.Await("test -e /tmp/runs")

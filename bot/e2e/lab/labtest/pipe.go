@@ -36,8 +36,8 @@ type Pipe struct {
 	starts int
 }
 
-// StartPipe installs Pipe and waits until it is up.
-func (s *Server) StartPipe(options PipeOptions) *Pipe {
+// ConfigurePipe starts the fakes and writes the config, but starts no daemon.
+func (s *Server) ConfigurePipe(options PipeOptions) *Pipe {
 	s.t.Helper()
 	outside := harness.New(s.t, options)
 	p := &Pipe{
@@ -53,12 +53,18 @@ func (s *Server) StartPipe(options PipeOptions) *Pipe {
 	config, err := os.ReadFile(outside.ConfigFile)
 	harness.Must(s.t, err)
 	s.Write(ConfigFile, strings.Replace(string(config), outside.DataDir, DataDir, 1))
-	service := unit
+	s.Run("chmod 600 " + ConfigFile)
+	return p
+}
+
+// StartPipe installs Pipe and waits until it is up.
+func (s *Server) StartPipe(options PipeOptions) *Pipe {
+	s.t.Helper()
+	p, service := s.ConfigurePipe(options), unit
 	for _, variable := range options.Env {
 		service += fmt.Sprintf("Environment=%q\n", variable)
 	}
 	s.Write("/etc/systemd/system/pipe.service", service)
-	s.Run("chmod 600 " + ConfigFile)
 	s.t.Cleanup(func() {
 		if s.t.Failed() {
 			s.t.Logf("the daemon's log:\n%s", p.Log())
