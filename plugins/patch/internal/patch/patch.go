@@ -167,9 +167,6 @@ func writeParts(page *show.Page, parts []remedy.Part, outcome sdk.Outcome, after
 	start := 0
 	for _, part := range parts {
 		end := start + len(part.Steps)
-		unchanged := slices.ContainsFunc(after.Subjects, func(s scan.Subject) bool {
-			return part.Fixable > 0 && s.Title() == part.Subject && len(s.Fixable()) >= part.Fixable
-		})
 		switch {
 		case succeeded < start:
 			page.Item("Not run: " + part.Line())
@@ -179,7 +176,7 @@ func writeParts(page *show.Page, parts []remedy.Part, outcome sdk.Outcome, after
 			if len(outcome.Results) > 0 {
 				fruitless = append(fruitless, part.Key)
 			}
-		case unchanged:
+		case part.Fruitless(after):
 			page.Item("Did not help: " + part.Line() + ". The fixed version may not be on offer there yet.")
 			fruitless = append(fruitless, part.Key)
 		default:

@@ -1,6 +1,7 @@
 package patch_test
 
 import (
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -72,6 +73,8 @@ func TestLockfilesAreBumpedWithinTheirLine(t *testing.T) {
 	expect(t, r.say("cleanup"), "were not cleaned. Docker is not installed.")
 }
 
+const imageID = "docker image inspect --format '{{.Id}}'"
+
 func vulnerableImage(t *testing.T, image, definition string) (*rig, server.Container) {
 	r := vulnerableHost(t)
 	c := server.Container{
@@ -81,6 +84,7 @@ func vulnerableImage(t *testing.T, image, definition string) (*rig, server.Conta
 	r.Files["/srv/shop/compose.yml"] = "services:\n  web:\n    " + definition + "\n    command: run --password [REDACTED: password]\n"
 	r.Files["/srv/shop/app/Dockerfile"] = "FROM node:20.1.0-slim AS build\nFROM build\n"
 	r.reads["docker container inspect"], r.reads["docker image inspect"] = "2.29|/srv/shop|\n", "x@sha256:old\n"
+	r.reads[imageID] = "sha256:0123456789abcdef\n"
 	r.feeds.Tags("library/nginx", map[string]string{"1.25.3": "", "1.25.10": "", "1.25.11-alpine": "", "1.26.0": "", "1.25.12;x": "", "1.25": "sha256:new", "1.24": "sha256:old"})
 	r.feeds.Tags("library/node", map[string]string{"20.1.4-slim": "", "20.2.0-slim": ""})
 	return r, c
@@ -114,6 +118,38 @@ func TestALocalImageIsNeverPulledAndEitherComposeServes(t *testing.T) {
 	r.say("patch images")
 	expect(t, r.changed(), "in nginx:1.25: ", "docker-compose -p shop", "!pull")
 	expect(t, strings.Join(r.feeds.Requests(), "\n"), "!/v2/")
+}
+
+func TestAnImageThatWasNeverDeployedIsLeftAlone(t *testing.T) {
+	r, _ := vulnerableImage(t, "nginx:1.24", "image: nginx:1.24")
+	r.reads[imageID] = "sha256:ffffffffffffffff\n"
+	expect(t, r.say("patch images"), "Nothing was changed", "no longer means the image that is running")
+}
+
+func TestATagIsChangedAndNothingElse(t *testing.T) {
+	for _, c := range []struct{ image, definition, before, after string }{
+		{
+			"nginx:1.25.3", "image: nginx:1.25.3",
+			"  image: \"nginx:1.25.3\" # web\n  image: nginx:1.25.3\n  image: nginx:1.25.30\n  image: my/nginx:1.25.3\n",
+			"  image: \"nginx:1.25.10\" # web\n  image: nginx:1.25.10\n  image: nginx:1.25.30\n  image: my/nginx:1.25.3\n",
+		},
+		{
+			"shop-web", "build: {context: app}",
+			"FROM --platform=x node:20.1.0-slim AS build\nRUN echo node:20.1.0-slim\n",
+			"FROM --platform=x node:20.1.4-slim AS build\nRUN echo node:20.1.0-slim\n",
+		},
+	} {
+		r, _ := vulnerableImage(t, c.image, c.definition)
+		r.say("patch images")
+		// Only the expression is run, on standard input.
+		_, expression, _ := strings.Cut(r.changed(), "sed -i -E '")
+		expression, _, _ = strings.Cut(expression, "' /srv/shop")
+		sed := exec.Command("sed", "-E", strings.ReplaceAll(expression, `'\''`, "'"))
+		sed.Stdin = strings.NewReader(c.before)
+		if got, err := sed.Output(); string(got) != c.after {
+			t.Errorf("%s left %q (%v)", expression, got, err)
+		}
+	}
 }
 
 func TestHostileLabelsAddNothing(t *testing.T) {

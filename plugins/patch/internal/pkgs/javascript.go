@@ -35,7 +35,7 @@ func parseNpm(list *List, text string) error {
 		}
 		name := cmp.Or(p.Name, place[at+len(modules):])
 		if entry := list.add(name, p.Version); entry != nil && place == modules+name {
-			entry.Pinned = cmp.Or(root.Dependencies[name], root.DevDependencies[name]) == p.Version
+			entry.Direct = cmp.Or(root.Dependencies[name], root.DevDependencies[name]) != ""
 		}
 	}
 	return nil

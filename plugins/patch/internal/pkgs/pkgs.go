@@ -30,8 +30,8 @@ type Package struct {
 	Version string `json:"version"`
 	// Binaries are the installed packages to upgrade. Held ones are left out.
 	Binaries []string `json:"binaries,omitempty"`
-	// Pinned marks a dependency that the project's manifest fixes at this version.
-	Pinned bool `json:"pinned,omitempty"`
+	// Direct marks a dependency that an npm project's manifest names.
+	Direct bool `json:"direct,omitempty"`
 }
 
 // List is the packages of one system or lockfile, each once.

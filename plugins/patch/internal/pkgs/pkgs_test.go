@@ -10,8 +10,8 @@ func spelt(list List) string {
 	var parts []string
 	for _, p := range list.Packages {
 		part := p.Name + " " + p.Version
-		if p.Pinned {
-			part += " pinned"
+		if p.Direct {
+			part += " direct"
 		}
 		if p.Binaries != nil {
 			part += fmt.Sprint(p.Binaries)
@@ -28,7 +28,7 @@ func TestLockfiles(t *testing.T) {
 	}{
 		{"package-lock.json", `{"packages":{"":{"dependencies":{"a":"1.0.0","js-tokens":"[REDACTED: token]"}},"node_modules/a":{"version":"1.0.0"},
 			"node_modules/a/node_modules/@s/b":{"version":"2.0.0"},"node_modules/alias":{"name":"real","version":"3.0.0"},"node_modules/own":{"link":true},
-			"node_modules/--x; reboot":{"version":"1.0.0"},"packages/own":{"version":"0.0.1"}}}`, "a 1.0.0 pinned, @s/b 2.0.0, real 3.0.0; 1 unreadable", Npm},
+			"node_modules/--x; reboot":{"version":"1.0.0"},"packages/own":{"version":"0.0.1"}}}`, "a 1.0.0 direct, @s/b 2.0.0, real 3.0.0; 1 unreadable", Npm},
 		{"package-lock.json", `{"dependencies":{"a":{"version":"1.0.0","dependencies":{"b":{"version":"npm:@s/c@2.0.0"}}}}}`, "a 1.0.0, @s/c 2.0.0; 0 unreadable", Npm},
 		{"pnpm-lock.yaml", "lockfileVersion: '9.0'\n\npackages:\n\n  '@s/a@1.0.0':\n    resolution: {}\n  b@2.0.0: {}\n\nsnapshots:\n  c@1.0.0: {}\n", "@s/a 1.0.0, b 2.0.0; 0 unreadable", Pnpm},
 		{"pnpm-lock.yaml", "lockfileVersion: '6.0'\npackages:\n  /a@1.0.0(b@2.0.0):\n", "a 1.0.0; 0 unreadable", Pnpm},

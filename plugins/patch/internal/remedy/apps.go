@@ -65,14 +65,21 @@ func spell(bumps []bump, word func(bump) string) string {
 	return " " + words(distinct(list)...)
 }
 
-// npmScript moves the pins that npm update would respect.
+// npmScript moves the exact pins that npm update would respect. It looks for
+// them itself, since redaction hides the range of a package named like a secret.
 func npmScript(bumps []bump) string {
 	const flags = " --package-lock-only --ignore-scripts --no-audit --no-fund --no-update-notifier"
-	script := "npm update" + flags + spell(bumps, func(b bump) string { return b.Name })
-	if pinned := slices.DeleteFunc(slices.Clone(bumps), func(b bump) bool { return !b.Pinned }); len(pinned) > 0 {
-		script = "npm install --save-exact" + flags + spell(pinned, func(b bump) string { return b.Name + "@" + b.to }) + " && " + script
+	var script, pins string
+	for _, b := range bumps {
+		if b.Direct {
+			pin := fmt.Sprintf(`"%s" *: *"%s"`, literal(b.Name), literal(b.Version))
+			pins += fmt.Sprintf("grep -Eq %s package.json && set -- \"$@\" %s\n", sdk.Quote(pin), sdk.Quote(b.Name+"@"+b.to))
+		}
 	}
-	return script
+	if pins != "" {
+		script = pins + `[ $# = 0 ] || npm install --save-exact` + flags + ` "$@" || exit` + "\n"
+	}
+	return script + "npm update" + flags + spell(bumps, func(b bump) string { return b.Name })
 }
 
 func (p *Planner) planApp(subject scan.Subject) {

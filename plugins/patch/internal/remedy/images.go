@@ -73,6 +73,11 @@ type renewal struct {
 // which share the image and the project. Each step can put the old one back.
 func (p *Planner) imagePart(ctx context.Context, subject scan.Subject, services []service) (Part, error) {
 	s := services[max(0, slices.IndexFunc(services, func(s service) bool { return s.built }))]
+	// Otherwise the patch would deploy something that nobody has run, and an undo would lose it.
+	tagged, err := p.Reader.Run(ctx, sdk.HostTarget, words("docker", "image", "inspect", "--format", "{{.Id}}", s.Image))
+	if err != nil || !strings.HasPrefix(strings.TrimPrefix(tagged, "sha256:"), s.ImageID) {
+		return Part{}, errors.New("that name no longer means the image that is running; bring the project up first")
+	}
 	compose, err := p.compose(ctx, s)
 	if err != nil {
 		return Part{}, err
@@ -94,7 +99,7 @@ func (p *Planner) imagePart(ctx context.Context, subject scan.Subject, services 
 
 	keep := command(strings.Join(append([]string{words("docker", "tag", s.ImageID, kept+":"+p.Now.UTC().Format(rollbackTime))}, r.fetch...), " &&\n"), s.dir)
 	keep.Safeguards.Inverse = []string{tagBack}
-	part := Part{Steps: []sdk.Action{keep}}
+	part := Part{Container: s.Name, Steps: []sdk.Action{keep}}
 	if upgrades, _ := binaries(subject); r.inside && len(upgrades) > 0 {
 		script := upgradeScript(subject.Manager, upgrades, false)
 		script += map[pkgs.Manager]string{pkgs.Apt: " && apt-get clean && rm -rf /var/lib/apt/lists/*", pkgs.Dnf: " && dnf clean all"}[subject.Manager]

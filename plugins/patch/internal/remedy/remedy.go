@@ -16,6 +16,7 @@ import (
 	"github.com/pipe-chatops/pipe/plugins/patch/internal/pkgs"
 	"github.com/pipe-chatops/pipe/plugins/patch/internal/scan"
 	"github.com/pipe-chatops/pipe/sdk"
+	"github.com/pipe-chatops/pipe/sdk/server"
 )
 
 const (
@@ -29,6 +30,8 @@ type Part struct {
 	// Subject is its title in a scan, and Fixable what it had then.
 	Subject string `json:"subject"`
 	Fixable int    `json:"fixable"`
+	// Container, for an image, is one that is recreated. Others may keep the old image, under the same name.
+	Container string `json:"container,omitempty"`
 	// Key is the same for the same attempt at the same flaws.
 	Key string `json:"key"`
 	// Does says what the steps do.
@@ -37,6 +40,17 @@ type Part struct {
 	// Image and Digest remember where an image that is fixed in place came from.
 	Image  string `json:"image,omitempty"`
 	Digest string `json:"digest,omitempty"`
+}
+
+// Fruitless reports whether a later scan finds no less to fix.
+func (p Part) Fruitless(after scan.Report) bool {
+	return p.Fixable > 0 && slices.ContainsFunc(after.Subjects, func(s scan.Subject) bool {
+		same := s.Title() == p.Subject
+		if p.Container != "" {
+			same = slices.ContainsFunc(s.Containers, func(c server.Container) bool { return c.Name == p.Container })
+		}
+		return same && len(s.Fixable()) >= p.Fixable
+	})
 }
 
 // Line names the part for a person.
