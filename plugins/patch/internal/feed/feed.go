@@ -35,7 +35,7 @@ func Get[Answer any](ctx context.Context, call *sdk.Call, url string, body []byt
 		fetch.Method, fetch.Body, fetch.Header = http.MethodPost, body, http.Header{"Content-Type": {"application/json"}}
 	}
 	for tries := 1; ; tries++ {
-		outcome := call.Do(ctx, sdk.Plan{Steps: []sdk.Action{{Fetch: fetch}}, ReadOnly: true})
+		outcome := call.Do(ctx, sdk.Plan{Steps: []sdk.Action{{Fetch: fetch}}, ReadOnly: true, Quiet: true})
 		response := outcome.Last().Response
 		switch {
 		case outcome.Status != sdk.Done || response == nil:

@@ -2,9 +2,9 @@ package patch
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
-	"fmt"
-	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/pipe-chatops/pipe/plugins/internal/show"
@@ -16,7 +16,8 @@ import (
 
 func (p *plugin) cleanup(ctx context.Context, call *sdk.Call, r request) (sdk.Reply, error) {
 	if call.Resume != nil {
-		before, _ := strconv.ParseUint(string(call.Resume.State), 10, 64) // With 0, no gain is claimed.
+		var before []server.Disk
+		_ = json.Unmarshal(call.Resume.State, &before) // Without them, no gain is claimed.
 		return cleaned(ctx, call, r, before, call.Resume.Outcome), nil
 	}
 	if r.scope != "" {
@@ -33,26 +34,32 @@ func (p *plugin) cleanup(ctx context.Context, call *sdk.Call, r request) (sdk.Re
 	if !found {
 		return sdk.Reply{Text: sdk.Escape("There is no package cache here that Pipe knows how to clean. " + workshop.NoDocker)}, nil
 	}
-	before, _ := diskUse(ctx, call)
+	before := disks(ctx, call)
 	outcome := call.Do(ctx, sdk.Plan{Title: "Free disk space", Steps: []sdk.Action{step}, DryRun: r.dryRun})
 	if outcome.Status == sdk.Pending {
-		return sdk.Reply{State: strconv.AppendUint(nil, before, 10)}, nil
+		state, err := json.Marshal(before)
+		return sdk.Reply{State: state}, err
 	}
 	return cleaned(ctx, call, r, before, outcome), nil
 }
 
-func cleaned(ctx context.Context, call *sdk.Call, r request, before uint64, outcome sdk.Outcome) sdk.Reply {
+func cleaned(ctx context.Context, call *sdk.Call, r request, before []server.Disk, outcome sdk.Outcome) sdk.Reply {
 	if outcome.Status != sdk.Done {
 		return outcome.Reply()
 	}
 	page := show.Page{ForModel: r.forModel}
-	text := "Cleaned up" + cleanupCaveat(outcome.Last().Output) + "."
-	after, disks := diskUse(ctx, call)
-	if len(disks) > 0 {
-		text += " The disks hold " + show.Bytes(before-min(before, after)) + " less than before."
+	page.Say("Cleaned up" + cleanupCaveat(outcome.Last().Output) + ".")
+	var lines []string
+	for _, disk := range disks(ctx, call) {
+		line := disk.Mount + ": " + show.Usage(disk.Space)
+		for _, was := range before {
+			if was.Mount == disk.Mount && was.Space.Used > disk.Space.Used {
+				line += ", " + show.Bytes(was.Space.Used-disk.Space.Used) + " less than before"
+			}
+		}
+		lines = append(lines, line)
 	}
-	page.Say(text)
-	page.Items(disks, 5)
+	page.Items(lines, 5)
 	if workshop, _ := server.QueryWorkshop.Ask(ctx, call); workshop.NoDocker != "" {
 		page.Say("Images and build cache were not cleaned. " + workshop.NoDocker)
 	}
@@ -67,12 +74,8 @@ func cleanupCaveat(output string) string {
 	return ""
 }
 
-// diskUse returns the bytes in use and a line for each disk, or nothing if they cannot be read.
-func diskUse(ctx context.Context, call *sdk.Call) (used uint64, lines []string) {
+// disks returns none if they cannot be read.
+func disks(ctx context.Context, call *sdk.Call) []server.Disk {
 	host, _ := server.QueryHost.Ask(ctx, call)
-	for _, disk := range host.Disks {
-		used += disk.Space.Used
-		lines = append(lines, fmt.Sprintf("%s: %s", disk.Mount, show.Usage(disk.Space)))
-	}
-	return used, lines
+	return slices.DeleteFunc(host.Disks, func(disk server.Disk) bool { return disk.Type == "tmpfs" })
 }

@@ -26,7 +26,7 @@ const (
 type Reader struct{ Call *sdk.Call }
 
 func (r Reader) step(ctx context.Context, a sdk.Action) (sdk.Result, error) {
-	outcome := r.Call.Do(ctx, sdk.Plan{Steps: []sdk.Action{a}, ReadOnly: true})
+	outcome := r.Call.Do(ctx, sdk.Plan{Steps: []sdk.Action{a}, ReadOnly: true, Quiet: true})
 	if outcome.Last().Truncated {
 		return sdk.Result{}, fmt.Errorf("it is over %d MiB", maxText>>20)
 	}
