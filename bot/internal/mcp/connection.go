@@ -3,7 +3,6 @@ package mcp
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"time"
 
@@ -11,8 +10,6 @@ import (
 	"github.com/pipe-chatops/pipe/bot/internal/pluginhost"
 	"github.com/pipe-chatops/pipe/sdk/wire"
 )
-
-var errSilent = errors.New("it did not answer")
 
 // connection is a server that the plugin has greeted.
 type connection struct {
@@ -23,19 +20,14 @@ type connection struct {
 	timeout  time.Duration
 }
 
-func within(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%w within %s", errSilent, timeout))
-}
-
 func (c *Client) connect(ctx context.Context, name string, filled settings.Server, note func(string)) (*connection, error) {
 	open := &connection{settings: filled.Hash(), meter: &meter{withhold: c.config.Redactor.Known}, timeout: c.config.CallTimeout}
-	open.meter.reset()
 	overHTTP, timeout := filled.URL != "", c.config.StartTimeout
 	if overHTTP {
 		timeout = min(timeout, time.Minute) // There is nothing to download.
 	}
-	ctx, cancel := within(ctx, timeout)
-	defer cancel()
+	ctx, end := open.meter.begin(ctx, timeout)
+	defer end()
 	var peer io.ReadWriteCloser
 	var err error
 	if overHTTP {
@@ -53,9 +45,8 @@ func (c *Client) connect(ctx context.Context, name string, filled settings.Serve
 }
 
 func (c *connection) tools(ctx context.Context) (toolSet, error) {
-	ctx, cancel := within(ctx, c.timeout)
-	defer cancel()
-	c.meter.reset()
+	ctx, end := c.meter.begin(ctx, c.timeout)
+	defer end()
 	listed, err := c.link.Tools(ctx)
 	if err != nil {
 		return nil, c.explain(ctx, err)
@@ -64,9 +55,8 @@ func (c *connection) tools(ctx context.Context) (toolSet, error) {
 }
 
 func (c *connection) call(ctx context.Context, tool string, args []byte) (*wire.RemoteResult, error) {
-	ctx, cancel := within(ctx, c.timeout)
-	defer cancel()
-	c.meter.reset()
+	ctx, end := c.meter.begin(ctx, c.timeout)
+	defer end()
 	result, err := c.link.Call(ctx, tool, args)
 	if err != nil {
 		return nil, c.explain(ctx, err)

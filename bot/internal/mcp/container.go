@@ -28,7 +28,7 @@ type container struct {
 }
 
 func (c *Client) startContainer(ctx context.Context, name string, filled settings.Server, meter *meter, note func(string)) (*container, error) {
-	log := &tail{}
+	log := &tail{meter: meter}
 	service := docker.Service{
 		Name: serviceName(name), Image: filled.Image, Args: filled.Args, State: filled.State,
 		Limits: docker.Limits{MemoryMB: c.config.MemoryMB}, Stderr: log, Note: note,
@@ -58,7 +58,7 @@ func (c *container) Read(data []byte) (int, error) {
 			c.unread.Reset(line)
 			continue
 		}
-		if _, _ = io.WriteString(c.log, line); err != nil {
+		if c.log.add([]byte(line)); err != nil {
 			c.ended(err)
 			return 0, err
 		}
@@ -85,14 +85,22 @@ func (c *container) Close() error {
 	return c.Process.Close()
 }
 
-// tail keeps the last lines that were written to it.
+// tail keeps the last lines of a server's log.
 type tail struct {
+	meter *meter
+
 	mu   sync.Mutex
 	text []byte
 	cut  bool
 }
 
+// Write takes standard error, whose flood would cost the daemon as much as any other.
 func (t *tail) Write(data []byte) (int, error) {
+	t.add(data)
+	return len(data), t.meter.spend(len(data))
+}
+
+func (t *tail) add(data []byte) {
 	const keep = 8 << 10
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -100,7 +108,6 @@ func (t *tail) Write(data []byte) (int, error) {
 	if excess := len(t.text) - keep; excess > 0 {
 		t.text, t.cut = t.text[excess:], true
 	}
-	return len(data), nil
 }
 
 func (t *tail) String() string {

@@ -2,13 +2,18 @@ package mcp
 
 import (
 	"bufio"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
+	"time"
 )
 
 // maxAnswer bounds all that a server sends for one request, and until the next.
 const maxAnswer = 8 << 20
+
+var errSilent = errors.New("it did not answer")
 
 // meter watches what one server sends on its way to the plugin.
 type meter struct {
@@ -18,13 +23,17 @@ type meter struct {
 	mu    sync.Mutex
 	spent int
 	fault error
+	abort context.CancelCauseFunc
 }
 
-// reset starts the account of a new request.
-func (m *meter) reset() {
+// begin starts the account of a request, whose context ends with a flood or the timeout.
+func (m *meter) begin(ctx context.Context, timeout time.Duration) (_ context.Context, end func()) {
+	ctx, abort := context.WithCancelCause(ctx)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%w within %s", errSilent, timeout))
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.spent, m.fault = 0, nil
+	m.spent, m.fault, m.abort = 0, nil, abort
+	return ctx, func() { cancel(); abort(nil) }
 }
 
 // fail remembers why a request may fail. The first cause is the real one.
@@ -49,6 +58,7 @@ func (m *meter) spend(bytes int) error {
 		return nil
 	}
 	m.fault = fmt.Errorf("it sent over %d MiB and was cut off", maxAnswer>>20)
+	m.abort(m.fault)
 	return m.fault
 }
 

@@ -96,7 +96,7 @@ func (c *Client) list(ctx context.Context, seat *seat, s server, note func(strin
 		seat.close()
 		return nil, err
 	}
-	if seat.open != nil && seat.open.settings == filled.Hash() {
+	if seat.open != nil && seat.open.settings == filled.Hash() && seat.open.meter.cause() == nil {
 		tools, err := seat.open.tools(ctx)
 		if err == nil {
 			return tools, nil

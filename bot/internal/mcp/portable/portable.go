@@ -55,7 +55,7 @@ func Adapt(schema []byte) Arguments {
 	for _, name := range top.Required {
 		object.Required = append(object.Required, Name("", name))
 	}
-	args.Schema, _ = json.Marshal(object) // Its raw parts were decoded from JSON.
+	args.Schema, _ = json.Marshal(object) // Its numbers are finite, so it always encodes.
 	return args
 }
 

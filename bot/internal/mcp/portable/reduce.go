@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pipe-chatops/pipe/bot/internal/action"
@@ -36,7 +37,7 @@ type node struct {
 type source struct {
 	Ref                         string `json:"$ref"`
 	Description, Format         string
-	Minimum, Maximum            *float64
+	Minimum, Maximum            json.RawMessage
 	Required                    []string
 	Properties                  map[string]json.RawMessage
 	Enum, AnyOf, OneOf, AllOf   []json.RawMessage
@@ -58,7 +59,7 @@ func (r *reducer) reduce(schema json.RawMessage, depth int) *node {
 	}
 	var s source
 	_ = json.Unmarshal(schema, &s) // A keyword of the wrong type counts as absent.
-	n := &node{Type: typeOf(s.Type), Description: action.Shorten(s.Description, maxDescription), Minimum: s.Minimum, Maximum: s.Maximum, Required: s.Required}
+	n := &node{Type: typeOf(s.Type), Description: action.Shorten(s.Description, maxDescription), Minimum: number(s.Minimum), Maximum: number(s.Maximum), Required: s.Required}
 	n.addChoices(s)
 	if len(s.Properties) > 0 {
 		n.Type, n.Properties = "object", map[string]*node{}
@@ -121,6 +122,14 @@ func (r *reducer) resolve(ref string) json.RawMessage {
 	}
 	r.resolved[ref] = found
 	return found
+}
+
+func number(keyword json.RawMessage) *float64 {
+	value, err := strconv.ParseFloat(string(keyword), 64)
+	if err != nil {
+		return nil
+	}
+	return &value
 }
 
 // typeOf returns the one type besides null that a keyword names, or else "".
