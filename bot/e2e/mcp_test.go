@@ -9,7 +9,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/pipe-chatops/pipe/bot/e2e/harness"
@@ -266,4 +268,37 @@ func TestAnMCPSessionEndsWhenIdleAndSurvivesARestart(t *testing.T) {
 	p.Admin.Send("/mcp call shop look")
 	p.Admin.Wait("look got")
 	chattest.Eventually(t, "the session to be ended", func() bool { return slices.Contains(server.Methods()[before:], http.MethodDelete) })
+}
+
+func TestAnMCPCallFailsClearlyWhenItsPluginDies(t *testing.T) {
+	t.Parallel()
+	server := mcptest.New(t, true)
+	p := harness.Start(t, harness.Options{Config: withMCP, NoModel: true})
+	addMCP(p, "shop "+server.URL)
+	before := len(server.Methods())
+	p.Admin.Send(`/mcp call shop look {"text":"please hang"}`)
+	chattest.Eventually(t, "the call to arrive", func() bool { return len(server.Methods()) >= before+2 })
+	var children []byte
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", p.PID()))
+	for _, list := range lists {
+		ids, _ := os.ReadFile(list) // A thread may have ended.
+		children = append(children, ids...)
+	}
+	if len(lists) == 0 {
+		t.Skip("this system does not list a process's children")
+	}
+	pid, err := strconv.Atoi(strings.TrimSpace(string(children)))
+	harness.Must(t, err)
+	harness.Must(t, syscall.Kill(pid, syscall.SIGKILL))
+	p.Admin.Wait("shop failed during the call", "the mcp plugin crashed")
+	p.Admin.Send("/mcp call shop look")
+	p.Admin.Wait("look got")
+
+	p.Stop()
+	p.Configure("")
+	p.Serve()
+	for _, command := range []string{"call shop look", "add other " + server.URL} {
+		p.Admin.Send("/mcp " + command)
+		p.Admin.Wait("need the mcp plugin")
+	}
 }

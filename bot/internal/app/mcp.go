@@ -21,7 +21,10 @@ func (a *App) wireMCP(ctx context.Context) error {
 	a.registries[mcp.Registry] = client.Edit
 	a.gate.Handle(action.KindService, client)
 	a.tools = append(a.tools, func() []action.Tool { return client.Tools(ctx) })
-	a.addCommands(client.Command())
+	a.commands = append(a.commands, func(context.Context) []action.SlashCommand {
+		client.HideSecrets() // Any command's output could hold one that has just been set.
+		return []action.SlashCommand{client.Command()}
+	})
 	// A service and not a closer, so that the plugin is still there to take leave of the servers.
 	a.services = append(a.services, func(ctx context.Context) error {
 		<-ctx.Done()

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/pipe-chatops/pipe/bot/internal/action"
 	"github.com/pipe-chatops/pipe/bot/internal/gate"
@@ -95,5 +96,5 @@ func (c *Client) call(ctx context.Context, seat *seat, s server, service *action
 // failure is a result and no error, since it can quote the server and so has to taint.
 func (c *Client) failure(s server, what string, cause error) action.Result {
 	reason := action.Clip(c.config.Redactor.Text(cause.Error()), maxFailure)
-	return action.Result{Failure: fmt.Sprintf("The MCP server %s %s: %s.", s.name, what, reason)}
+	return action.Result{Failure: fmt.Sprintf("The MCP server %s %s: %s.", s.name, what, strings.TrimSuffix(reason, "."))}
 }
