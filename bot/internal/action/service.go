@@ -7,7 +7,7 @@ type Service struct {
 	Server    string           `json:"server"`
 	Operation ServiceOperation `json:"operation,omitempty"`
 	// Tool is the server's own name for it, and Args a JSON object.
-	Tool string          `json:"tool,omitempty"`
+	Tool string          `json:"tool"`
 	Args json.RawMessage `json:"args,omitempty"`
 }
 
