@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/pipe-chatops/pipe/bot/internal/action"
 	"github.com/pipe-chatops/pipe/bot/internal/gate/executor"
@@ -41,17 +40,7 @@ func fileOf(name string) string { return filepath.Join(Registry, name+extension)
 
 // names lists the registry's files, whether or not they can be used.
 func (c *Client) names() ([]string, error) {
-	entries, err := os.ReadDir(filepath.Join(c.config.DataDir, Registry))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("the MCP servers cannot be read: %w", err)
-	}
-	var names []string
-	for _, entry := range entries {
-		if name, ok := strings.CutSuffix(entry.Name(), extension); ok && settings.CheckName(name) == nil {
-			names = append(names, name)
-		}
-	}
-	return names, nil
+	return executor.Entries(filepath.Join(c.config.DataDir, Registry), extension, settings.CheckName)
 }
 
 // servers returns the usable servers, with an error that names the others.

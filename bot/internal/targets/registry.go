@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -39,18 +38,7 @@ func fileOf(name string) string { return filepath.Join(Registry, name+extension)
 
 // names lists the registry's files, whether or not they can be used.
 func (f *Fleet) names() ([]string, error) {
-	entries, err := os.ReadDir(filepath.Join(f.config.DataDir, Registry))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("the targets cannot be read: %w", err)
-	}
-	var names []string
-	for _, entry := range entries {
-		if name, ok := strings.CutSuffix(entry.Name(), extension); ok && CheckName(name) == nil {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names, nil
+	return executor.Entries(filepath.Join(f.config.DataDir, Registry), extension, CheckName)
 }
 
 // List returns the targets in the order of their names. An error names the
