@@ -43,6 +43,12 @@ func judgeSafeguards(result classify.Result, guards action.Safeguards, facts cla
 
 // prepare has the fuse plan a change, with the action's safeguards added.
 func (s Server) prepare(ctx context.Context, machine Machine, change fuse.Change, guards action.Safeguards) (gate.Prepared, error) {
+	if machine.HostHelper {
+		// The fuse would take a broken helper for a host without backups or validators.
+		if _, err := machine.Runner.Run(ctx, runner.Request{Script: ":", Mode: runner.Change}); err != nil {
+			return gate.Prepared{}, fmt.Errorf("the host cannot be reached: %w", err)
+		}
+	}
 	change.Before, change.After, change.Inverse = guards.Before, guards.After, guards.Inverse
 	for _, path := range guards.Backups {
 		for _, write := range classify.WriteFile(path, "", machine.Facts).Effects.Writes {

@@ -66,7 +66,10 @@ func ownID(mountinfo string) string {
 	const source, mountPoint = 3, 4
 	for line := range strings.Lines(mountinfo) {
 		if fields := strings.Fields(line); len(fields) > mountPoint && fields[mountPoint] == "/etc/hostname" {
-			return regexp.MustCompile(`[0-9a-f]{64}`).FindString(fields[source])
+			// The last, since the engine's own directory may lie in a volume with such a name.
+			if ids := regexp.MustCompile(`[0-9a-f]{64}`).FindAllString(fields[source], -1); len(ids) > 0 {
+				return ids[len(ids)-1]
+			}
 		}
 	}
 	return ""

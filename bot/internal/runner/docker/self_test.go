@@ -9,7 +9,7 @@ import (
 func TestPipeFindsItselfAmongItsHostsMounts(t *testing.T) {
 	own, other := strings.Repeat("a", 64), strings.Repeat("b", 64)
 	mounts := "1 0 8:1 /var/lib/docker/containers/" + other + "/hostname /hostfs/etc/hostname rw - ext4 /dev/sda1 rw\n" +
-		"2 0 8:1 /var/lib/docker/containers/" + own + "/hostname /etc/hostname rw - ext4 /dev/sda1 rw\n"
+		"2 0 8:1 /volumes/" + other + "/containers/" + own + "/hostname /etc/hostname rw - ext4 /dev/sda1 rw\n"
 	if got := ownID(mounts); got != own {
 		t.Errorf("the id is %q", got)
 	}
