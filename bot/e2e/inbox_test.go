@@ -13,6 +13,16 @@ import (
 	"github.com/pipe-chatops/pipe/bot/internal/chat/chattest"
 )
 
+func postHook(t *testing.T, p *harness.Pipe, body string) {
+	t.Helper()
+	response, err := http.Post(p.Listener("webhook.listen")+"/hook/generic?token=hook-token-1", "application/json", strings.NewReader(body))
+	harness.Must(t, err)
+	harness.Must(t, response.Body.Close())
+	if response.StatusCode != http.StatusAccepted {
+		t.Fatalf("the hook answered %s", response.Status)
+	}
+}
+
 func TestAWebhookAlertSurvivesACrashAndReachesTheAdmins(t *testing.T) {
 	t.Parallel()
 	var beats atomic.Int32
@@ -22,13 +32,7 @@ func TestAWebhookAlertSurvivesACrashAndReachesTheAdmins(t *testing.T) {
 		"[webhook]\nlisten = \":0\"\ntoken = \"hook-token-1\"\n[heartbeat]\nurl = %q\nevery = \"200ms\"", monitor.URL)})
 	harness.Contains(t, p.Listener("webhook.listen"), "127.0.0.1")
 
-	response, err := http.Post(p.Listener("webhook.listen")+"/hook/generic?token=hook-token-1", "application/json",
-		strings.NewReader(`{"title": "Backup <b>failed</b>", "message": "[click](http://x.test) DB_PASSWORD=swordfish9"}`))
-	harness.Must(t, err)
-	harness.Must(t, response.Body.Close())
-	if response.StatusCode != http.StatusAccepted {
-		t.Fatalf("the hook answered %s", response.Status)
-	}
+	postHook(t, p, `{"title": "Backup <b>failed</b>", "message": "[click](http://x.test) DB_PASSWORD=swordfish9"}`)
 	p.Kill()
 	p.Serve()
 
@@ -43,7 +47,7 @@ func TestAWebhookAlertSurvivesACrashAndReachesTheAdmins(t *testing.T) {
 	p.Admin.Press(alert, "Snooze")
 	p.Admin.Wait("snoozed for a day")
 
-	response, err = http.Get(p.Listener("webhook.listen") + "/metrics")
+	response, err := http.Get(p.Listener("webhook.listen") + "/metrics")
 	harness.Must(t, err)
 	defer response.Body.Close()
 	metrics, err := io.ReadAll(response.Body)
