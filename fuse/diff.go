@@ -93,7 +93,7 @@ func (p *planner) showDiff(old, next snapshot) {
 		p.warn("Only the first %d diffs are shown.", maxDiffs)
 	case diff != "":
 		if old.isSecret() || next.secret {
-			diff = hideValues(diff, next.secret)
+			diff = hideValues(diff, p.authored(next))
 		}
 		if len(diff) > maxDiffBytes {
 			shown := diff[:strings.LastIndexByte(diff[:maxDiffBytes], '\n')+1]
@@ -108,18 +108,31 @@ func (p *planner) showDiff(old, next snapshot) {
 
 func (s snapshot) isSecret() bool { return paths.Of(s.Path).Has(paths.Secret) }
 
+// authored returns the text that the change's author wrote, and so knows already.
+func (p *planner) authored(next snapshot) string {
+	switch {
+	case next.secret:
+		return ""
+	case p.Work.File != nil:
+		return string(p.Work.File.Content)
+	default:
+		return p.Work.Script
+	}
+}
+
 // hideValues keeps only the names in a diff of a secret file, which nobody has
-// yet agreed to read. Added lines are the author's own, unless they were copied.
-func hideValues(diff string, copied bool) string {
+// yet agreed to read, and the added values that occur in authored. An edit can
+// carry an old value over into a new line.
+func hideValues(diff, authored string) string {
 	lines := strings.Split(diff, "\n")
 	for i, line := range lines {
-		if i < 2 || len(line) < 2 || line[0] == '@' || line[0] == '\\' || line[0] == '+' && !copied {
+		if i < 2 || len(line) < 2 || line[0] == '@' || line[0] == '\\' || line[0] == '+' && strings.Contains(authored, line[1:]) {
 			continue
 		}
 		name, value, _ := strings.Cut(line[1:], "=")
-		if strings.Trim(value, "=") == "" || strings.ContainsFunc(name, isNotInName) {
+		if strings.Trim(value, "= \t\r") == "" || strings.ContainsFunc(name, isNotInName) {
 			lines[i] = line[:1] + "(hidden)"
-		} else {
+		} else if line[0] != '+' || !strings.Contains(authored, value) {
 			lines[i] = line[:1] + name + "=(hidden)"
 		}
 	}

@@ -239,7 +239,8 @@ func TestADiffShowsNoSecretValuesAndHasABound(t *testing.T) {
 	b.sh("printf 'PORT=80\\nPEPPER=s3same\\ns3samekey==\\n' >.env")
 	edit := b.script("sed -i s/=80/=81/ .env")
 	cards := card(b.prepare(edit)) + card(b.prepare(b.script("cp .env copy.txt"))) + card(b.prepareUndo(b.do(edit).Entry))
-	contains(t, cards, "-PORT=(hidden)\n+PORT=81\n PEPPER=(hidden)\n (hidden)")
+	cards += card(b.prepare(b.script("sed -i 's/PEPPER/SEASONING/; s/==$/= /' .env")))
+	contains(t, cards, "+SEASONING=(hidden)", "-PORT=(hidden)\n+PORT=81\n PEPPER=(hidden)\n (hidden)")
 	equal(t, strings.Contains(cards, "s3same"), false)
 
 	long := card(b.prepare(b.write("long", strings.Repeat("a line\n", 100_000))))

@@ -93,7 +93,7 @@ func (p *planner) noteGaps(effects classify.Effects) {
 		p.gap("changes to packages")
 	}
 	if effects.Opaque && !effects.Packages && !p.hasInverse {
-		p.gap("effects that Pipe cannot foresee")
+		p.gap("whatever the program itself changes")
 	}
 	if p.Work.Detached {
 		p.note("Runs on its own: no time limit or restart of Pipe cuts it off.")

@@ -91,12 +91,16 @@ func (f *Fuse) loadUndoable(id string) (*record, error) {
 // planRestores shows, for each file, the way from what is there now to its backup.
 func (p *planner) planRestores(ctx context.Context, r *record) ([]snapshot, error) {
 	changed := byPath(r.changedFiles())
+	var differing []string
 	for _, backup := range changed {
 		backup, err := p.fuse.withContent(r.ID, backup)
 		if err != nil {
 			return nil, err
 		}
 		now := p.keep(p.machine.again(ctx, backup))
+		if !backup.matches(now) {
+			differing = append(differing, now.Path)
+		}
 		backup.secret = backup.isSecret()
 		p.showDiff(now, backup)
 		if now.Kind == backup.Kind && now.Hash != backup.Hash && now.Attributes() != backup.Attributes() {
@@ -106,6 +110,9 @@ func (p *planner) planRestores(ctx context.Context, r *record) ([]snapshot, erro
 	if edited := p.machine.editedSince(ctx, r); len(edited) > 0 {
 		p.Overwrites = true
 		p.warn("Edited again since this change: %s. Undoing overwrites that later edit, as the diff shows.", listed(edited))
+	} else if len(r.After) == 0 && len(differing) > 0 {
+		p.Overwrites = true
+		p.warn("Pipe did not see how the change left %s, so the diff may include a later edit. Undoing overwrites that too.", listed(differing))
 	}
 	return changed, nil
 }
