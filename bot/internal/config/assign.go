@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/pipe-chatops/pipe/bot/internal/spelling"
 )
 
 // assign stores one written value, or several in a slice.
@@ -89,7 +91,7 @@ func (d *decoder) word(text string, tag reflect.StructTag) (string, error) {
 	if lower := strings.ToLower(text); slices.Contains(choices, lower) {
 		return lower, nil
 	}
-	if best, similar := nearest(text, choices); similar {
+	if best, similar := spelling.Nearest(text, choices); similar {
 		return "", fmt.Errorf("%s is not a valid value; did you mean %q?", quote(text), best)
 	}
 	return "", fmt.Errorf("%s is not a valid value; use one of %s", quote(text), strings.Join(choices, ", "))

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
+
+	"github.com/pipe-chatops/pipe/bot/internal/spelling"
 )
 
 // decoder fills a Config from a parsed file and gathers all its mistakes.
@@ -96,7 +98,7 @@ func settings(section reflect.Type) func(func(string, reflect.StructField) bool)
 
 // suggestKey names the valid key that was most likely meant, here or in another section.
 func suggestKey(table, name string, valid []string) string {
-	best, similar := nearest(name, valid)
+	best, similar := spelling.Nearest(name, valid)
 	if homes := sectionsWith(name); len(homes) > 0 && (!similar || table == "") {
 		return "it belongs " + strings.Join(homes, " or ")
 	}

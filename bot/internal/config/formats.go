@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 	_ "time/tzdata" // Small containers have no zone files.
+
+	"github.com/pipe-chatops/pipe/bot/internal/spelling"
 )
 
 // format checks text against the format that an "as" tag names and returns its plain form.
@@ -103,7 +105,7 @@ func account(text string) (string, error) {
 	case id == "":
 		err = fmt.Errorf(`%s is not an account; write it as in "telegram:123456789" or "terminal:root"`, quote(text))
 	case !slices.Contains(platforms, platform):
-		best, _ := nearest(platform, platforms)
+		best, _ := spelling.Nearest(platform, platforms)
 		err = fmt.Errorf("%s is not a platform; did you mean %q?", quote(platform), best)
 	case platform == "telegram":
 		id, err = telegramID(id)

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
+
+	"github.com/pipe-chatops/pipe/bot/internal/spelling"
 )
 
 // Plugin is one [plugins.NAME] table.
@@ -32,7 +34,7 @@ func (d *decoder) plugin(key string, value toml.Primitive) Plugin {
 		switch {
 		case name == "enabled":
 			d.value(key+".enabled", entry, reflect.ValueOf(&plugin.Enabled).Elem(), "")
-		case distance(strings.ToLower(name), "enabled") <= 1:
+		case spelling.Distance(strings.ToLower(name), "enabled") <= 1:
 			// As a free setting, this would leave on a plugin that was meant to be off.
 			d.fail(key+"."+name, "unknown key; did you mean enabled?")
 		default:
