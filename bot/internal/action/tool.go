@@ -61,6 +61,8 @@ type SlashCommand struct {
 	AdminOnly     bool
 	// Hidden commands serve buttons and stay out of menus.
 	Hidden bool
+	// Skill marks a command that starts a skill, which /help only names.
+	Skill bool
 	// Run's error is shown to the person.
 	Run func(ctx context.Context, call Call) (Reply, error)
 }

@@ -15,8 +15,8 @@ import (
 )
 
 // Approval is a question put to an admin. It moves from Pending to Running
-// and on to Done, Failed, Stale or Interrupted; or from Pending to Denied,
-// Cancelled, Expired or Stale.
+// and on to Done, Failed, Stale, Cancelled or Interrupted; or from Pending to
+// Denied, Cancelled, Expired or Stale.
 type Approval struct {
 	ID string
 	Request
@@ -49,6 +49,8 @@ type Step struct {
 	Verdict classify.Verdict  `json:"verdict"`
 	Reasons []classify.Reason `json:"reasons,omitempty"`
 	Preview action.Preview    `json:"preview"`
+	// Touches lists the paths that it writes or deletes, as they were resolved.
+	Touches []string `json:"touches,omitempty"`
 	// State is what its executor needs to run exactly what was shown,
 	// including the hashes of the files that it touches.
 	State json.RawMessage `json:"state,omitempty"`

@@ -30,7 +30,8 @@ func (g *Gate) ask(ctx context.Context, r *run, why string, twoPerson bool) (act
 	}
 	for _, s := range r.steps {
 		request.Steps = append(request.Steps, broker.Step{
-			Verdict: s.assessment.Verdict, Reasons: s.reasons(), Preview: s.prepared.Preview, State: s.prepared.State,
+			Verdict: s.assessment.Verdict, Reasons: s.reasons(), Touches: Touched(s.assessment.Effects),
+			Preview: s.prepared.Preview, State: s.prepared.State,
 		})
 	}
 	approval, err := g.config.Broker.Ask(ctx, request)
@@ -132,8 +133,8 @@ func (g *Gate) answerable(ctx context.Context, id string, by action.Actor, may f
 	return approval, nil
 }
 
-// reassess rebuilds a stored plan, unless it would now be refused or would
-// ask for a reason that its card did not give.
+// reassess rebuilds a stored plan, unless it would now be refused, or ask for
+// a reason or change a path that its card did not give.
 func (g *Gate) reassess(ctx context.Context, approval broker.Approval) (*run, error) {
 	actor := approval.Actor
 	actor.Role = g.config.People.Role(actor.Conversation.Who())
@@ -146,6 +147,12 @@ func (g *Gate) reassess(ctx context.Context, approval broker.Approval) (*run, er
 		unseen := slices.ContainsFunc(s.reasons(), func(reason classify.Reason) bool { return !slices.Contains(shown.Reasons, reason) })
 		if s.assessment.Verdict > shown.Verdict || unseen {
 			return nil, fmt.Errorf("It would now do more than the card showed. %s", s.assessment.Sentence)
+		}
+		// A pattern may match more by now, or a link lead elsewhere. The plan has no backup of that.
+		for _, path := range Touched(s.assessment.Effects) {
+			if _, known := slices.BinarySearch(shown.Touches, path); !known {
+				return nil, fmt.Errorf("It would now also change %s, which the card did not show. Ask again.", path)
+			}
 		}
 		s.assessment.Verdict = shown.Verdict
 		s.prepared = Prepared{Preview: shown.Preview, State: shown.State}
@@ -181,6 +188,9 @@ func (g *Gate) Execute(ctx context.Context, approval broker.Approval, session *S
 
 func (g *Gate) executeApproved(ctx context.Context, r *run) (outcome action.Outcome) {
 	defer g.contain(&outcome)
+	if r.stopped {
+		return action.Outcome{Status: action.Cancelled, Message: "It was stopped before it began."}
+	}
 	outcome, err := g.execute(ctx, r)
 	if err != nil {
 		return g.failure(err)

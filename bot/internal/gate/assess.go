@@ -26,6 +26,8 @@ type run struct {
 	mark    audit.Mark
 	// approved is set once an admin has agreed to the card.
 	approved bool
+	// stopped is set, under Gate.mu, if /stop came between approval and start.
+	stopped bool
 	// held are the receipts that will be sent as one.
 	held []Receipt
 	// ending says whether the caller still waits for the result.
@@ -40,6 +42,19 @@ type step struct {
 }
 
 func (s *step) safe() bool { return s.assessment.Verdict == classify.Safe }
+
+// Touched returns, sorted, the paths that an action writes or deletes.
+func Touched(effects classify.Effects) []string {
+	var paths []string
+	for _, write := range effects.Writes {
+		paths = append(paths, write.Path)
+	}
+	for _, deletion := range effects.Deletes {
+		paths = append(paths, deletion.Path)
+	}
+	slices.Sort(paths)
+	return paths
+}
 
 func (g *Gate) assess(ctx context.Context, session *Session, actor action.Actor, plan action.Plan) (*run, error) {
 	if len(plan.Steps) == 0 || len(plan.Steps) > maxSteps {
@@ -66,7 +81,7 @@ func (g *Gate) assess(ctx context.Context, session *Session, actor action.Actor,
 			return nil, err
 		}
 		assessment.Verdict = cmp.Or(assessment.Verdict, classify.Confirm)
-		assessment.Summary = g.config.Redactor.Text(assessment.Summary)
+		assessment.Summary = g.redactSummary(assessment.Summary, a)
 		if plan.ReadOnly && assessment.Verdict != classify.Safe {
 			return nil, fmt.Errorf("it is not a plain read: %s", assessment.Sentence)
 		}
@@ -120,26 +135,9 @@ func (g *Gate) prepare(ctx context.Context, r *run) error {
 		if command := s.request.Action.Command; command != nil {
 			preview.Command, preview.Dir = command.Script, cmp.Or(preview.Dir, command.Dir)
 		}
-		g.redactPreview(preview)
+		g.redactPreview(preview, s.request.Action)
 	}
 	return nil
-}
-
-func (g *Gate) redactPreview(p *action.Preview) {
-	redactor := g.config.Redactor
-	// Notes and the undo sentence quote checks and inverse commands.
-	for _, text := range []*string{&p.Summary, &p.Command, &p.Reason, &p.Undo} {
-		*text = redactor.Command(*text)
-	}
-	for _, texts := range [][]string{p.Notes, p.Warnings} {
-		for i := range texts {
-			texts[i] = redactor.Command(texts[i])
-		}
-	}
-	p.Detail = redactor.Text(p.Detail)
-	for i := range p.Diffs {
-		p.Diffs[i] = redactor.Text(p.Diffs[i])
-	}
 }
 
 func (g *Gate) policyRequest(r *run) policy.Request {

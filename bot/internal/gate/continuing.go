@@ -119,10 +119,18 @@ func (c *continuing) stop(match func(*run) bool) (found bool) {
 	return found
 }
 
-// StopContinuing ends the commands that a conversation left running, and
-// reports whether there were any.
-func (g *Gate) StopContinuing(id action.Conversation) bool {
-	return g.continuing.stop(func(r *run) bool { return r.actor.Conversation == id && r.ending.Load() == left })
+// Stop ends the commands that a conversation left running and calls off its
+// approved plans that have yet to start. It reports whether there were any.
+func (g *Gate) Stop(id action.Conversation) bool {
+	found := g.continuing.stop(func(r *run) bool { return r.actor.Conversation == id && r.ending.Load() == left })
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, r := range g.approved {
+		if r.actor.Conversation == id {
+			r.stopped, found = true, true
+		}
+	}
+	return found
 }
 
 // Close ends every command that was left running, and waits for its receipt.

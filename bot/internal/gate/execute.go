@@ -75,6 +75,10 @@ func (g *Gate) runStep(ctx context.Context, r *run, s *step, group string) (acti
 	if s.request.Action.Registry != nil && s.assessment.Verdict == classify.Routine && r.session.turn.changed.Load() {
 		job.Assessment.Incidental = true
 	}
+	// First, since an error or unfinished output can carry text from outside too.
+	if s.assessment.Taints {
+		r.session.Taint()
+	}
 	result, err := s.executor.Run(ctx, job)
 	if result.Entry != "" && !s.assessment.SparesServers {
 		r.session.turn.changed.Store(true)
@@ -91,9 +95,6 @@ func (g *Gate) runStep(ctx context.Context, r *run, s *step, group string) (acti
 	progress.finish(result)
 	if err != nil {
 		return result, err
-	}
-	if s.assessment.Taints {
-		r.session.Taint()
 	}
 	if !s.safe() && !s.assessment.ReadsOnly {
 		result.Receipted = true

@@ -42,6 +42,8 @@ type Redactor interface {
 	Text(text string) string
 	// Command redacts within single words, so that it cannot hide a command.
 	Command(script string) string
+	// Script is Text for the record of a command, and keeps its operators.
+	Script(script string) string
 }
 
 // Announcer tells people what the gate has done. It must not block.

@@ -71,7 +71,7 @@ func (r *rig) Receipt(_ context.Context, receipt gate.Receipt) {
 
 func (r *rig) Assess(_ context.Context, request gate.Request) (gate.Assessment, error) {
 	script := request.Action.Command.Script
-	assessment := gate.Assessment{Summary: script}
+	assessment := gate.Assessment{Summary: script, Taints: strings.Contains(script, "outside")}
 	_ = assessment.Verdict.UnmarshalText([]byte(strings.Fields(script)[0])) // otherwise left unset
 	if assessment.Verdict == classify.Confirm {
 		assessment.Reason = classify.ReasonDelete

@@ -89,9 +89,7 @@ func (r *Router) settleOpen(ctx context.Context, c *conversation, withdraw strin
 
 // follow runs an approved plan and hands the outcome to whatever asked for it.
 func (r *Router) follow(ctx context.Context, c *conversation, approval broker.Approval) {
-	actor := approval.Actor
-	actor.Role = r.People.Role(actor.Conversation.Who())
-	actor.Denied = actor.Denied || approval.Outcome.Status == action.Denied
+	actor := r.resuming(approval)
 	defer r.holdCards(ctx, c)()
 	x := r.newExchange(ctx, c, actor)
 	defer x.close(ctx)
@@ -112,6 +110,18 @@ func (r *Router) follow(ctx context.Context, c *conversation, approval broker.Ap
 	if err := r.Broker.MarkReported(ctx, approval.ID); err != nil {
 		r.Log.Error("cannot close an approval", "error", err)
 	}
+}
+
+// resuming returns the actor whose turn goes on after a decision.
+func (r *Router) resuming(approval broker.Approval) action.Actor {
+	actor := approval.Actor
+	actor.Role = r.People.Role(actor.Conversation.Who())
+	actor.Denied = actor.Denied || approval.Outcome.Status == action.Denied
+	// Only an approval vouches for a turn anew. One that a restart resumes may be days old.
+	if approval.Outcome.Status != action.Running && time.Since(actor.AskedAt) > staleAfter {
+		actor.Stale = true
+	}
+	return actor
 }
 
 func (x *exchange) resume(ctx context.Context, origin policy.Origin, outcome action.Outcome) {

@@ -14,28 +14,14 @@ import (
 // ownCommands are about the conversation itself.
 func (r *Router) ownCommands() []action.SlashCommand {
 	return []action.SlashCommand{
-		{Name: "help", Help: "List the commands", Immediate: true, Run: r.help},
-		{Name: "start", Immediate: true, Hidden: true, Run: r.help},
+		{Name: "help", Usage: "[COMMAND]", Help: "List the commands, or explain one", Immediate: true, Run: r.help},
+		{Name: "start", Immediate: true, Hidden: true, Run: r.overview},
 		{Name: "new", Help: "Start a fresh conversation", Run: r.startAfresh},
 		{Name: "yolo", Usage: "[on|off]", Help: "Run changes without asking, in this conversation", Immediate: true, AdminOnly: true, Run: r.yolo},
 		{Name: "approvals", Help: "Show what waits for an answer", Immediate: true, Run: r.approvals},
 		// Listed for menus only: enqueue acts on it before any queue.
 		{Name: "stop", Help: "Stop the work under way"},
 	}
-}
-
-func (r *Router) help(ctx context.Context, call action.Call) (action.Reply, error) {
-	var text strings.Builder
-	text.WriteString("Ask about this server in your own words, or use a command:\n\n")
-	for _, command := range r.offered(ctx, call.Session.Actor().Role) {
-		fmt.Fprintf(&text, "- `%s` %s\n", strings.TrimSpace("/"+canonical(command.Name)+" "+command.Usage), command.Help)
-	}
-	if call.Session.Actor().IsAdmin() {
-		for _, hint := range r.Hints() {
-			text.WriteString("\n" + hint + "\n")
-		}
-	}
-	return action.Reply{Text: text.String()}, nil
 }
 
 func (r *Router) startAfresh(ctx context.Context, call action.Call) (action.Reply, error) {
@@ -71,7 +57,7 @@ func (r *Router) yolo(_ context.Context, call action.Call) (action.Reply, error)
 // stop cancels at once, and answers when the work has really ended.
 func (r *Router) stop(_ context.Context, id action.Conversation, m message) error {
 	wasBusy, dropped := r.queues.stop(r.queues.get(id))
-	wasBusy = r.Gate.StopContinuing(id) || wasBusy
+	wasBusy = r.Gate.Stop(id) || wasBusy
 	return r.queues.add(id, job{run: func(ctx context.Context, c *conversation) {
 		defer r.conclude(ctx, c, m)
 		answer := "Nothing was running."

@@ -22,7 +22,7 @@ const (
 // card shows everything that an approval would do, as literal text.
 func card(approval broker.Approval, reader reader) chat.Message {
 	pending := approval.Outcome.Status == action.Pending
-	message := chat.Message{Purpose: chat.Card, Blocks: []chat.Block{chat.Heading(oneLine(cardHeading(approval)))}}
+	message := chat.Message{Purpose: chat.Card, Blocks: []chat.Block{chat.Heading(oneLine(cardHeading(approval, reader)))}}
 	add := func(lines ...string) { message.Blocks = appendText(message.Blocks, lines...) }
 	add(approval.Plan.Title)
 	add(prefixed("⚠ ", approval.Plan.Warnings)...)
@@ -40,7 +40,9 @@ func card(approval broker.Approval, reader reader) chat.Message {
 		message.Blocks = append(message.Blocks, stepBlocks(number, step.Preview)...)
 	}
 	if !pending {
-		add(approval.Outcome.Message)
+		if !toldElsewhere(approval, reader) {
+			add(approval.Outcome.Message)
+		}
 		return message
 	}
 	deadline := fmt.Sprintf("Open for %.0f minutes.", approval.Expires.Sub(approval.Created).Minutes())
@@ -54,7 +56,23 @@ func card(approval broker.Approval, reader reader) chat.Message {
 	return message
 }
 
-func cardHeading(approval broker.Approval) string {
+// toldElsewhere reports whether the reader learns how an approved plan fares
+// from its progress and receipt, so that the card need not repeat it.
+func toldElsewhere(approval broker.Approval, reader reader) bool {
+	switch outcome := approval.Outcome; {
+	case reader == otherAdmin:
+		return false
+	case outcome.Status == action.Failed:
+		return outcome.Last().Receipted && outcome.Message == outcome.Last().Failure
+	default:
+		return outcome.Status == action.Running || outcome.Status == action.Continuing || outcome.Status == action.Done
+	}
+}
+
+func cardHeading(approval broker.Approval, reader reader) string {
+	if toldElsewhere(approval, reader) {
+		return "Approved by " + approval.DecidedBy
+	}
 	switch status := approval.Outcome.Status; status {
 	case action.Pending:
 		return "Approval needed"

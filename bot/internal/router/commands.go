@@ -80,7 +80,7 @@ func (x *exchange) command(ctx context.Context, line commandLine, resume *action
 	command, known := x.Command(ctx, line.name)
 	switch {
 	case !known:
-		x.fail(ctx, fmt.Errorf("There is no /%s. /help lists the commands.", action.Shorten(line.name, 32)))
+		x.fail(ctx, x.noSuchCommand(ctx, x.session.Actor().Role, line.name))
 		return
 	case command.AdminOnly && !x.session.Actor().IsAdmin():
 		x.fail(ctx, fmt.Errorf("/%s is for admins, and you are a viewer.", line.name))

@@ -29,7 +29,7 @@ func (l *Library) SkillCommands(context.Context) []action.SlashCommand {
 	var commands []action.SlashCommand
 	for i, s := range l.usable() {
 		commands = append(commands, action.SlashCommand{
-			Name: s.Name, Usage: "[hints]", Help: "Skill: " + action.Shorten(s.Description, 80), Hidden: i >= maxInMenu,
+			Name: s.Name, Usage: "[hints]", Help: "Skill: " + action.Shorten(s.Description, 80), Hidden: i >= maxInMenu, Skill: true,
 			Run: func(_ context.Context, call action.Call) (action.Reply, error) { return s.invoke(call.Text), nil },
 		})
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/pipe-chatops/pipe/bot/internal/action"
 	"github.com/pipe-chatops/pipe/security/audit"
@@ -41,14 +42,32 @@ func History(log *audit.Log) action.SlashCommand {
 			if len(entries) == 0 {
 				return action.Reply{Text: "Nothing has been run yet."}, nil
 			}
-			lines := make([]string, len(entries))
-			for i, entry := range entries {
-				entry.What = action.Shorten(entry.What, 200)
-				lines[i] = entry.String()
-			}
-			return action.Reply{Verbatim: strings.Join(lines, "\n")}, nil
+			return action.Reply{Verbatim: compact(entries, actor.Conversation.Who())}, nil
 		},
 	}
+}
+
+// compact fits the log's lines to a phone: the date heads each day, and the
+// reader's own name is left out.
+func compact(entries []audit.Entry, reader string) string {
+	var lines []string
+	var day string
+	for _, entry := range entries {
+		if date := entry.Time.UTC().Format(time.DateOnly); date != day {
+			day, lines = date, append(lines, date+" (UTC)")
+		}
+		entry.What = action.Shorten(entry.What, 200)
+		// The log's own form escapes whatever could pose as another entry.
+		_, line, _ := strings.Cut(entry.String(), "] ")
+		if entry.Actor == reader {
+			_, line, _ = strings.Cut(line, "] ")
+			if entry.Mark != "" {
+				line = "[" + string(entry.Mark) + "] " + line
+			}
+		}
+		lines = append(lines, entry.Time.UTC().Format("15:04 ")+line)
+	}
+	return strings.Join(lines, "\n")
 }
 
 func byPerson(who string) func(audit.Entry) bool {

@@ -9,6 +9,8 @@ import (
 	"github.com/pipe-chatops/pipe/bot/internal/action"
 )
 
+const notInPlainWord = ";|&()<>$`'\"\\*?[{"
+
 // Run returns /run, which sends a typed command through the gate. It leaves
 // /run @all to everywhere.
 func Run(everywhere func(ctx context.Context, call action.Call, script string) (action.Reply, error)) action.SlashCommand {
@@ -21,6 +23,10 @@ func Run(everywhere func(ctx context.Context, call action.Call, script string) (
 			}
 			if target == action.AllTargets {
 				return everywhere(ctx, call, script)
+			}
+			// In a shell of its own, a lone cd would do nothing.
+			if words := strings.Fields(script); target == "" && len(words) == 2 && words[0] == "cd" && !strings.ContainsAny(words[1], notInPlainWord) {
+				return changeDirectory(ctx, call, directoryArgs{Path: words[1]})
 			}
 			return call.Do(ctx, action.One(action.Action{Target: target, Command: &action.Command{Script: script}})), nil
 		},

@@ -47,35 +47,37 @@ func ChangeDirectory() action.Tool {
 	return action.NewTool(action.ToolSpec{
 		Name: "change_directory", Group: action.CoreGroup,
 		Description: "Set the directory in which later commands run and relative paths start.",
-	}, func(ctx context.Context, call action.Call, args directoryArgs) (action.Reply, error) {
-		path, home := strings.CutPrefix(args.Path, "~/")
-		if args.Path == "~" {
-			path, home = ".", true
-		}
-		quoted, err := syntax.Quote(path, syntax.LangPOSIX)
-		if err != nil || path == "" {
-			return action.Reply{}, fmt.Errorf("%q is not a usable path", args.Path)
-		}
-		if home {
-			quoted = "~/" + quoted
-		}
-		command := &action.Command{Script: "realpath -- " + quoted + "/. && test -d " + quoted + "/."}
-		if home || path[0] == '/' {
-			command.Dir = "/" // The old directory may be gone.
-		}
-		reply := call.Do(ctx, action.One(action.Action{Command: command}))
-		if reply.Outcome.Status != action.Done {
-			return reply, nil
-		}
-		result := reply.Outcome.Last()
-		dir := strings.TrimSuffix(result.Output, "\n")
-		if result.ExitCode != 0 || !strings.HasPrefix(dir, "/") {
-			return action.Reply{}, fmt.Errorf("%s is not a directory; list its parent to find the right name", args.Path)
-		}
-		if paths.Of(dir).Has(paths.Closed) {
-			return action.Reply{}, fmt.Errorf("%s is closed to the file tools; name its files in a command instead", dir)
-		}
-		call.Session.SetDir(dir)
-		return action.Reply{Text: "Now in " + dir}, nil
-	})
+	}, changeDirectory)
+}
+
+func changeDirectory(ctx context.Context, call action.Call, args directoryArgs) (action.Reply, error) {
+	path, home := strings.CutPrefix(args.Path, "~/")
+	if args.Path == "~" {
+		path, home = ".", true
+	}
+	quoted, err := syntax.Quote(path, syntax.LangPOSIX)
+	if err != nil || path == "" {
+		return action.Reply{}, fmt.Errorf("%q is not a usable path", args.Path)
+	}
+	if home {
+		quoted = "~/" + quoted
+	}
+	command := &action.Command{Script: "realpath -- " + quoted + "/. && test -d " + quoted + "/."}
+	if home || path[0] == '/' {
+		command.Dir = "/" // The old directory may be gone.
+	}
+	reply := call.Do(ctx, action.One(action.Action{Command: command}))
+	if reply.Outcome.Status != action.Done {
+		return reply, nil
+	}
+	result := reply.Outcome.Last()
+	dir := strings.TrimSuffix(result.Output, "\n")
+	if result.ExitCode != 0 || !strings.HasPrefix(dir, "/") {
+		return action.Reply{}, fmt.Errorf("%s is not a directory; list its parent to find the right name", args.Path)
+	}
+	if paths.Of(dir).Has(paths.Closed) {
+		return action.Reply{}, fmt.Errorf("%s is closed to the file tools; name its files in a command instead", dir)
+	}
+	call.Session.SetDir(dir)
+	return action.Reply{Text: "Now in " + dir}, nil
 }

@@ -100,7 +100,7 @@ func (s Server) perform(ctx context.Context, executor gate.Executor, machine Mac
 		Perform: change,
 		Rejudge: func() error {
 			now, err := executor.Assess(ctx, job.Request)
-			if err == nil && (now.Verdict > job.Assessment.Verdict || !slices.Equal(touched(now.Effects), touched(job.Assessment.Effects))) {
+			if err == nil && (now.Verdict > job.Assessment.Verdict || !slices.Equal(gate.Touched(now.Effects), gate.Touched(job.Assessment.Effects))) {
 				err = errors.New("its paths now lead somewhere else")
 			}
 			return err
@@ -121,15 +121,4 @@ func (s Server) perform(ctx context.Context, executor gate.Executor, machine Mac
 		Output: report.Output.Text, ExitCode: report.Output.ExitCode, Truncated: report.Output.Truncated,
 		Failure: report.Failure, Notes: report.Notes, Entry: report.Entry, Undoable: report.Undoable, RevertsAt: report.RevertsAt,
 	}, err
-}
-
-func touched(effects classify.Effects) []string {
-	var paths []string
-	for _, write := range effects.Writes {
-		paths = append(paths, write.Path)
-	}
-	for _, deletion := range effects.Deletes {
-		paths = append(paths, deletion.Path)
-	}
-	return paths
 }

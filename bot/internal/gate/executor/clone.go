@@ -160,7 +160,7 @@ func readText(tree fs.FS, name string, entry fs.DirEntry, limit int64) (string, 
 
 // workshopDir returns where the workshop really is.
 func workshopDir(facts classify.Facts) string {
-	return cmp.Or(touched(classify.Directory(facts.Workshop, facts).Effects)...)
+	return cmp.Or(gate.Touched(classify.Directory(facts.Workshop, facts).Effects)...)
 }
 
 // inClone reports whether a path lies in, or holds, a project of the workshop that came from a repository.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"reflect"
+	"slices"
 	"time"
 
 	"github.com/pipe-chatops/pipe/bot/internal/action"
@@ -44,9 +46,16 @@ func (c Command) Assess(ctx context.Context, request gate.Request) (gate.Assessm
 		_, helper = machine.reader(request)
 	}
 	return gate.Assessment{
-		Result: result, Taints: inClone(machine.Facts, result.Effects.Reads),
+		Result: result, Incidental: onlyShowsSecrets(result), Taints: inClone(machine.Facts, result.Effects.Reads),
 		Summary: script, Target: machine.Target, HostHelper: helper,
 	}, nil
+}
+
+// onlyShowsSecrets reports whether a command asks for what it reads and not for
+// what it does. It runs outside the sandbox, so it is still journalled.
+func onlyShowsSecrets(result classify.Result) bool {
+	return slices.Equal(result.Reasons, []classify.Reason{classify.ReasonSecret}) &&
+		reflect.DeepEqual(result.Effects, classify.Effects{Reads: result.Effects.Reads, Sudo: result.Effects.Sudo})
 }
 
 func (c Command) Prepare(ctx context.Context, request gate.Request, assessment gate.Assessment) (gate.Prepared, error) {

@@ -90,7 +90,7 @@ func (c Container) Assess(ctx context.Context, request gate.Request) (gate.Asses
 	case task.Dir != "":
 		result = classify.Directory(task.Dir, machine.Facts)
 		assessment.Summary = "container(" + task.Image + ", " + task.Dir + ")"
-		assessment.Taints = inClone(machine.Facts, touched(result.Effects))
+		assessment.Taints = inClone(machine.Facts, gate.Touched(result.Effects))
 	}
 	if !slices.Contains(c.Images, task.Image) {
 		result = classify.Merge(result, asks(classify.ReasonCode, "The image "+task.Image+" is not one of workshop.images."))
@@ -114,7 +114,7 @@ func (c Container) Prepare(ctx context.Context, request gate.Request, assessment
 		return ready, err
 	}
 	task, guards := request.Action.Container, request.Action.Safeguards
-	dir := cmp.Or(touched(assessment.Effects)...)
+	dir := cmp.Or(gate.Touched(assessment.Effects)...)
 	ready.Preview.Undo = "What it changes in the project has no backup."
 	// The fuse takes one change at a time, and a project's tests should not hold up a repair.
 	inProject := dir != "" && filepath.Dir(dir) == workshopDir(machine.Facts)
@@ -211,7 +211,7 @@ func (c Container) task(machine Machine, job gate.Job) (docker.Task, error) {
 
 // stillLeadsTo returns the directory that was judged, unless its name has come to mean another.
 func stillLeadsTo(dir string, machine Machine, job gate.Job) (string, error) {
-	judged, now := touched(job.Assessment.Effects), touched(classify.Directory(dir, machine.Facts).Effects)
+	judged, now := gate.Touched(job.Assessment.Effects), gate.Touched(classify.Directory(dir, machine.Facts).Effects)
 	if len(judged) != 1 || !slices.Equal(judged, now) {
 		return "", gate.StaleError{Cause: fmt.Errorf("%s now leads somewhere else", dir)}
 	}
