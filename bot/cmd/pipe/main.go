@@ -61,6 +61,7 @@ func rootCommand() *cobra.Command {
 		undoCommand(),
 		updateCommand(),
 		versionCommand(),
+		webCommand(),
 	)
 	return root
 }

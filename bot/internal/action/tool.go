@@ -59,12 +59,19 @@ type SlashCommand struct {
 	// ImmediateBare commands are Immediate when they are given no arguments.
 	ImmediateBare bool
 	AdminOnly     bool
+	// ImmediateFor, if set, picks the uses that count as immediate, by their text.
+	ImmediateFor func(text string) bool
 	// Hidden commands serve buttons and stay out of menus.
 	Hidden bool
 	// Skill marks a command that starts a skill, which /help only names.
 	Skill bool
 	// Run's error is shown to the person.
 	Run func(ctx context.Context, call Call) (Reply, error)
+}
+
+// IsImmediate reports whether this use of the command skips the queue.
+func (c SlashCommand) IsImmediate(text string) bool {
+	return c.Immediate || c.ImmediateBare && text == "" || c.ImmediateFor != nil && c.ImmediateFor(text)
 }
 
 // Call is one use of a tool or a slash command.

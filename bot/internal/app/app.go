@@ -16,6 +16,7 @@ import (
 	"github.com/pipe-chatops/pipe/bot/internal/action"
 	"github.com/pipe-chatops/pipe/bot/internal/agent"
 	"github.com/pipe-chatops/pipe/bot/internal/chat"
+	"github.com/pipe-chatops/pipe/bot/internal/chat/web"
 	"github.com/pipe-chatops/pipe/bot/internal/config"
 	"github.com/pipe-chatops/pipe/bot/internal/footprint"
 	"github.com/pipe-chatops/pipe/bot/internal/gate"
@@ -69,6 +70,7 @@ type App struct {
 	skills   *skill.Library
 	crew     *worker.Crew
 	plugins  *pluginhost.Host
+	web      *web.Site
 
 	// Features add to these while they are wired, and never afterwards.
 	inspectors  executor.Inspectors
@@ -109,6 +111,7 @@ func New(ctx context.Context, options Options) (*App, error) {
 		a.wireInbox,
 		a.wireWebhook,
 		a.wireGateway,
+		a.wireWeb,
 		a.wireMCP,
 		a.wireUpdate,
 		a.wireSystemd,
@@ -129,6 +132,10 @@ func (a *App) Run(ctx context.Context) error {
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	context.AfterFunc(ctx, func() { close(a.stopping) })
+	// It returns at once, and must come before the terminal can ask it for a link.
+	if err := a.web.Run(ctx, a.router); err != nil {
+		return err
+	}
 	for _, service := range a.services {
 		group.Go(func() error {
 			if err := service(ctx); ctx.Err() == nil {

@@ -9,8 +9,10 @@ import (
 	"github.com/pipe-chatops/pipe/bot/internal/action"
 	"github.com/pipe-chatops/pipe/bot/internal/chat/terminal"
 	"github.com/pipe-chatops/pipe/bot/internal/config"
+	"github.com/pipe-chatops/pipe/bot/internal/gate"
 	"github.com/pipe-chatops/pipe/bot/internal/gate/executor"
 	"github.com/pipe-chatops/pipe/bot/internal/journal"
+	"github.com/pipe-chatops/pipe/fuse"
 )
 
 // JournalDir returns where the journal and its backups are kept.
@@ -21,7 +23,10 @@ func (a *App) wireJournal() executor.Server {
 	changes := journal.New(journal.Config{
 		Fuse: a.fuse, Machines: a.entryMachine, Notify: a.router.Notify, Note: a.agent.Note, Redact: a.secrets.Text, Audit: a.record, Log: a.log,
 	})
-	server := executor.Server{Machines: a.machine, Fuse: a.fuse, Applied: changes.Applied}
+	server := executor.Server{Machines: a.machine, Fuse: a.fuse, Applied: func(ctx context.Context, job gate.Job, report fuse.Report) {
+		changes.Applied(ctx, job, report)
+		a.web.Publisher().Sync()
+	}}
 	undoing := server
 	undoing.Machines = a.entryMachine
 	a.gate.Handle(action.KindUndo, executor.Undo{Server: undoing, Audit: a.record})

@@ -40,6 +40,9 @@ func (a *App) ownStatus(session action.Session) string {
 		}
 		lines = append(lines, fmt.Sprintf("Chat (%s): %s", adapter.Platform(), state))
 	}
+	if where := a.web.Status(); where != "" {
+		lines = append(lines, "Web page: "+where)
+	}
 	return strings.Join(lines, "\n- ")
 }
 

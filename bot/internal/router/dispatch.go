@@ -39,7 +39,7 @@ func (r *Router) enqueue(ctx context.Context, m message) error {
 	if isCommand {
 		// A mistyped command must not cost the person their pending approval.
 		command, known := r.Command(ctx, line.name)
-		j.immediate = command.Immediate || command.ImmediateBare && line.text == "" || !known
+		j.immediate = command.IsImmediate(line.text) || !known
 	}
 	j.run = func(ctx context.Context, c *conversation) {
 		r.inbound.start(ctx, m)

@@ -68,6 +68,12 @@ func (x *exchange) fail(ctx context.Context, err error) {
 
 // Tell sends a reply's text, files and buttons, redacted, unless it has none.
 func (r *Router) Tell(ctx context.Context, to chat.Address, purpose chat.Purpose, reply action.Reply) {
+	if message := r.compose(ctx, purpose, reply); len(message.Blocks)+len(message.Files) > 0 {
+		r.Sender.Post(to, message)
+	}
+}
+
+func (r *Router) compose(ctx context.Context, purpose chat.Purpose, reply action.Reply) chat.Message {
 	message := chat.Message{Purpose: purpose, Buttons: r.Buttons(ctx, reply.Buttons)}
 	if reply.Text != "" {
 		message.Blocks = append(message.Blocks, chat.Markdown(r.Redact(reply.Text)))
@@ -84,7 +90,5 @@ func (r *Router) Tell(ctx context.Context, to chat.Address, purpose chat.Purpose
 	if len(message.Blocks) == 0 && len(message.Buttons) > 0 {
 		message.Blocks = []chat.Block{chat.Text("Next:")}
 	}
-	if len(message.Blocks)+len(message.Files) > 0 {
-		r.Sender.Post(to, message)
-	}
+	return message
 }

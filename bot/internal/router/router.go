@@ -56,6 +56,8 @@ type Router struct {
 	Config
 	// BeforeStop may be set before the router runs.
 	BeforeStop StopCheck
+	// AlertAlso, set likewise, lists addresses of admins that come and go.
+	AlertAlso func() []chat.Address
 	// Overhear, likewise, is told what a person typed to the model. It must not block.
 	Overhear func(actor action.Actor, typed string)
 
@@ -152,7 +154,11 @@ func (r *Router) AlertIn(channel chat.Address) { r.alertChannels = append(r.aler
 // AdminAddresses lists where to tell the admins something unasked: their
 // private chats and the alert channel.
 func (r *Router) AdminAddresses() []chat.Address {
-	return append(privateChats(r.People.Admins()), r.alertChannels...)
+	addresses := append(privateChats(r.People.Admins()), r.alertChannels...)
+	if r.AlertAlso != nil {
+		addresses = append(addresses, r.AlertAlso()...)
+	}
+	return addresses
 }
 
 // Broadcast sends a message, with buttons added, to AdminAddresses.

@@ -39,6 +39,10 @@ func (s *Server) serve(ctx context.Context, conn *net.UnixConn, handler chat.Han
 		seat.notify("Pipe does not admit the user " + name + ".")
 		return
 	}
+	if hello.SignIn {
+		_ = w.write(event{SignIn: s.signIn(seat.person)}) // It may have left.
+		return
+	}
 	done := func(state chat.State) {
 		s.mu.Lock()
 		s.states[seat.at] = state

@@ -21,6 +21,9 @@ const socketName = "pipe.sock"
 // open at one time is a conversation of its own, so that a script neither
 // reads another's answers nor cancels its card; the first is always the same one.
 type Server struct {
+	// SignInLink may be set before Run. It returns a link to the web page for the person.
+	SignInLink func(who string) (string, error)
+
 	dataDir  string
 	listener *net.UnixListener
 	closing  sync.Once

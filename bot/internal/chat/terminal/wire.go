@@ -32,12 +32,15 @@ type request struct {
 	Press       string            `json:"press,omitempty"`
 	// Interactive, in a hello, says that a person is watching.
 	Interactive bool `json:"interactive,omitempty"`
+	// SignIn, in a hello, asks only for a link to the web page.
+	SignIn bool `json:"sign_in,omitempty"`
 }
 
 // event is a frame from the server.
 type event struct {
-	Post  *post  `json:"post,omitempty"`
-	Ready *ready `json:"ready,omitempty"`
+	Post   *post   `json:"post,omitempty"`
+	Ready  *ready  `json:"ready,omitempty"`
+	SignIn *signIn `json:"sign_in,omitempty"`
 }
 
 // post is a message, which replaces any earlier one with the same id.
