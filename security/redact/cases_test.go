@@ -63,6 +63,12 @@ var marked = []string{
 	"GET /a?token=«abc»&page=2 HTTP/1.1", "/a?x=1&access_token=«abc» 200", "https://h/a?key=«abc»&sig=«d%2F»", "user=ann&password=«x1»&next=/",
 	"Server=db;User Id=sa;Password=«a b»;Encrypt=true", "Driver=x;Uid=a;Pwd=«x1»;", "host=db password=«x1» sslmode=require", "AccountName=a;AccountKey=«abc==»;",
 	"CREATE USER a IDENTIFIED BY '«x1»';", "ALTER ROLE a WITH PASSWORD '«x1»';", "generated root password: «Xy1!z»", "login with password: «hunter»",
+
+	"user app on >«x1» ~* +@all", "ACL SETUSER app on >«x1»", "ldap_default_authtok = «x1»", "  stats auth admin:«x1»", "user admin insecure-password «x1»",
+	"rocommunity «x1» 10.0.0.0/8", "smbclient -U ann%«x1» //h/s", "htpasswd -b -c /etc/users ann «x1»", "htpasswd -nbB ann «x1»", "echo 'ann:«a b»' | chpasswd",
+	"rabbitmqctl add_user ann «x1»", `db.createUser({user:"a",pwd:"«x1»"})`, `{"pwd": "«x1»"}`, `{user:"a",password:"«x1»"}`, "Unseal Key 1: «abc+/=»",
+	"[Note] A temporary password is generated for root@localhost: «x;1>z»", "\tsecret \"«abc==»\";", `set $api_key "«x1»";`, "DB_PASSWORD ?= «x1»",
+	"DB_PASSWORD=«${DB_PASSWORD:-x1}»", "password = «get(x1»", "password = «config.x1»", "password: «!x1 y»", "# password: «the old one»", `token = «get_token("x1")»`,
 }
 
 // ordinary holds texts that must come through unchanged.
@@ -85,6 +91,11 @@ var ordinary = []string{
 	"-----BEGIN CERTIFICATE-----\n" + keyBody + "\n-----END CERTIFICATE-----", "a.go:4: const header = \"" + keyBegin + "\"\nb.go:9: return nil",
 	`203.0.113.9 - - [01/May/2026:10:00:00 +0000] "GET /reset-password?lang=en HTTP/1.1" 200 512`, "awk '{print $1$2}'", "Authorization failed: no such user", "Bearer token missing",
 	"daemon:*:19000:0:99999:7:::", "GPG_KEY=A035C8C19219BA821", "LoadCredential=tls:/etc/a", "set trailer.<token>.key",
+	"- DB_PASSWORD=${DB_PASSWORD:?required}", "password: ${DB_PASSWORD:?must be set}", "API_TOKEN=${API_TOKEN:-}", "password=${db.password}", "password: !secret db",
+	"token: ${{ secrets.GITHUB_TOKEN }}", "const token = req.headers.authorization;", "password = request.form['password']", "token = get_token(user)",
+	"def login(user, password=None):", "password: str", "password: string;", "password = var.db_password", "existingSecret: shop-db", "PASSWORD_HASHER=argon2",
+	"smtp_sasl_password_maps = hash:/etc/postfix/sasl_passwd", "credentials: include", "Defaults passwd_tries=3", "# password: the password to connect with",
+	"SyntaxError: Unexpected token: '<'", `{"pwd": "/srv"}`, "htpasswd -c /etc/users ann", "user www-data;", "echo a:b | sort", "temporary failure: try again",
 	"DB_PASSWORD=[REDACTED: password]", "Cookie: [REDACTED: cookie]",
 }
 

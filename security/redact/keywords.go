@@ -15,6 +15,12 @@ func (s *scanner) afterKeyword(start, end int) int {
 		}
 	case before == ';' && is("pwd") && s.at(end) == '=':
 		return s.assigned(name{label{kind: kindPassword}, start, end}, end+1)
+	case word == "pwd":
+		// MongoDB's name for a password; elsewhere, a directory.
+		value := skip(s.text, skip(s.upTo(end, 1), end, isQuote)+1, isBlank)
+		if strings.Contains(s.upTo(end, 2)[end:], ":") && isQuote(s.at(value)) && s.at(value+1) != '/' {
+			return s.quotedValue(value, kindPassword)
+		}
 	case is("authorization") || is("proxy-authorization") || is("http_authorization"):
 		return s.authorization(end)
 	case is("cookie") || is("set-cookie"):
@@ -90,6 +96,8 @@ func passwordOption(program string) string {
 		return "-P"
 	case "curl":
 		return "-u"
+	case "smbclient", "rpcclient":
+		return "-U"
 	}
 	return ""
 }
@@ -112,15 +120,23 @@ func (s *scanner) clientOption(program string, start, end int) int {
 		}
 		value = skip(s.text, value, isBlank)
 	}
-	if program != "curl" {
-		return s.argument(value, kindPassword)
+	switch option {
+	case "-u":
+		return s.afterUser(value, ':')
+	case "-U":
+		return s.afterUser(value, '%')
 	}
-	colon := skip(s.text, value, func(c byte) bool { return inWord(c) && c != ':' })
+	return s.argument(value, kindPassword)
+}
+
+// afterUser hides the password in the word at i, where a separator joins it to a user's name.
+func (s *scanner) afterUser(i int, separator byte) int {
+	join := skip(s.text, i, func(c byte) bool { return inWord(c) && c != separator })
 	switch {
-	case s.at(colon) != ':':
+	case s.at(join) != separator:
 		return 0
-	case isQuote(s.at(value)):
-		return s.hideValue(colon+1, s.closingQuote(colon, s.at(value)), kindPassword)
+	case isQuote(s.at(i)):
+		return s.hideValue(join+1, s.closingQuote(join, s.at(i)), kindPassword)
 	}
-	return s.argument(colon+1, kindPassword)
+	return s.argument(join+1, kindPassword)
 }

@@ -52,6 +52,9 @@ func (s *scanner) afterName(start, end int) int {
 	if next := s.afterKeyword(start, end); next > 0 {
 		return next
 	}
+	if next := s.byPosition(start, end); next > 0 {
+		return next
+	}
 	if !mayLabel(word) {
 		return 0
 	}
@@ -72,7 +75,7 @@ func (s *scanner) afterName(start, end int) int {
 	}
 	i = skip(s.text, i, isBlank)
 	switch c, next := s.at(i), s.at(i+1); {
-	case c == '=' && next == '>', c == ':' && next == '=':
+	case c == '=' && next == '>', (c == ':' || c == '?') && next == '=':
 		return s.assigned(n, i+2)
 	case c == '=' && next == '=', c == ':' && next == ':':
 		return 0
@@ -106,7 +109,7 @@ func mayLabel(word string) bool {
 	for i := 1; i < len(word); i++ {
 		switch a, b := word[i-1]|0x20, word[i]|0x20; {
 		case a == 'k' && b == 'e', a == 's' && (b == 's' || b == 'k'), a == 'p' && b == 'w',
-			a == 'c' && b == 'r', a == 'l' && b == 't', a == 'r' && b == 'a':
+			a == 'c' && b == 'r', a == 'l' && b == 't', a == 'o' && b == 'k', a == 'r' && b == 'a':
 			return true
 		}
 	}
@@ -152,12 +155,14 @@ func (s *scanner) afterColon(n name, i int, quotedName bool) int {
 	switch {
 	case !quotedName && (s.at(n.start-1) == '/' || word == "passwd" || word == "PASS"):
 		return 0
-	case s.opensQuote(value) && (quotedName || value > i):
+	case s.opensQuote(value) && (quotedName || value > i || oneOf(s.at(n.start-1), "{,")):
 		return s.quotedValue(value, n.kind)
 	case oneOf(s.at(value), "{["):
 		return 0
 	case oneOf(s.at(value), "|>") && isBreak(s.at(skip(s.text, value+1, func(c byte) bool { return c == '-' || c == '+' }))):
 		return s.blockValue(n, value)
+	case s.explains(n, value):
+		return 0
 	case !quotedName && value > i && s.opensLine(n.start):
 		return s.restOfLine(value, n.kind)
 	case value == i && s.at(n.start-1) == ':':
@@ -172,6 +177,14 @@ func (s *scanner) afterColon(n name, i int, quotedName bool) int {
 	return s.hideValue(value, end, n.kind)
 }
 
+// explains recognises a comment such as "# password: the password to use".
+func (s *scanner) explains(n name, value int) bool {
+	if s.at(skipBack(s.text, n.start, isBlank)-1) != '#' || !hasAnyPrefix(s.text[value:], "the ", "The ", "your ", "Your ") {
+		return false
+	}
+	return strings.Contains(s.ahead(value), n.kind)
+}
+
 // afterBlank handles "--password value" and directives such as "requirepass value".
 func (s *scanner) afterBlank(n name, value int) int {
 	word := s.text[n.start:n.end]
@@ -183,7 +196,9 @@ func (s *scanner) afterBlank(n name, value int) int {
 	}
 	variable := n.compound && !holds(word, isLower)
 	if s.opensQuote(value) {
-		if variable || strings.EqualFold(word, "password") || s.opensLine(n.start) && (n.compound || n.kind == kindPassword) {
+		// BIND ends its secret with a semicolon; Kubernetes goes on with "not found".
+		directive := s.opensLine(n.start) && (n.compound || n.kind == kindPassword || s.at(s.closingQuote(value+1, s.at(value))+1) == ';')
+		if variable || directive || strings.EqualFold(word, "password") || strings.HasSuffix(s.text[:n.start], "set $") {
 			return s.quotedValue(value, n.kind)
 		}
 		return 0

@@ -106,6 +106,12 @@ func secretWord(previous, word string) string {
 		if previous == "page" || previous == "continuation" { // a place in a list of results
 			return ""
 		}
+	case "authtok":
+		return kindPassword
+	case "secret":
+		if previous == "existing" || previous == "pull" { // Helm charts name one with these
+			return ""
+		}
 	case "nopassword":
 		return ""
 	}
@@ -130,42 +136,10 @@ func describesSecret(word string) bool {
 		"length", "len", "size", "min", "max", "count", "limit", "rate", "usage", "total", "bucket", "rounds", "history",
 		"age", "days", "ttl", "timeout", "lifetime", "expiry", "expire", "expires", "expired", "expiration", "interval",
 		"time", "at", "date", "reset", "change", "changed", "rotation", "version", "status", "error", "errors", "through",
+		"hasher", "hashers", "scheme", "map", "maps", "tries", "retries", "attempts", "complexity", "strength", "validators", "cost",
 		"service", "socket", "txt", "json", "yaml", "yml", "toml", "conf", "log", "go", "py", "js", "ts", "php", "rb",
 		"sh", "html", "md", "so":
 		return true
-	}
-	return false
-}
-
-// isPlaceholder accepts a value that is a switch, a blank or a reference to the
-// secret. Hiding it would only hide how something is configured.
-func isPlaceholder(value string) bool {
-	if value == "" || strings.HasPrefix(value, markerStart) || all(value, func(c byte) bool { return c == '*' }) {
-		return true
-	}
-	if len(value) <= len("undefined") {
-		switch strings.ToLower(value) {
-		case "yes", "no", "true", "false", "on", "off", "null", "(null)", "nil", "none", "undefined", "required", "0", "1", "~", "-", "{", "[", "{}", "[]", "%s":
-			return true
-		}
-	}
-	last := value[len(value)-1]
-	switch value[0] {
-	case '$':
-		name := strings.Trim(value[1:], "{}")
-		return strings.HasPrefix(value, "$(") || name != "" && all(name, isToken) &&
-			(last == '}' || !holds(name, isLower) && !isDigit(name[0]))
-	case '{':
-		return strings.HasPrefix(value, "{{")
-	case '<':
-		return last == '>' || value == "<set"
-	case '/':
-		return strings.Count(value, "/") > 1 && !holds(value, isUpper) && all(value, func(c byte) bool { return isName(c) || c == '/' })
-	}
-	for _, lookup := range [...]string{"os.environ", "os.getenv(", "os.Getenv(", "process.env.", "getenv(", "env(", "ENV["} {
-		if strings.HasPrefix(value, lookup) {
-			return true
-		}
 	}
 	return false
 }
