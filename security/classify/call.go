@@ -144,7 +144,7 @@ func (c *call) byTables(program string) {
 }
 
 // ignoresHelp lists the programs that may act even when asked for help.
-const ignoresHelp = "reboot halt poweroff shutdown init telinit killall5 sync echo printf update-grub source . eval exec"
+const ignoresHelp = "reboot halt poweroff shutdown init telinit killall5 sync echo printf update-grub locale-gen mysql_secure_installation source . eval exec"
 
 // parse takes the call's arguments apart, and judges the options that the
 // table marks or lacks.

@@ -15,7 +15,9 @@ func (j *judge) glob(word string, st state) []string {
 		return []string{text}
 	}
 	pattern := strings.ReplaceAll(word, "[!", "[^")
-	if _, err := path.Match(pattern, ""); err != nil || strings.Contains(word, "[:") || strings.Contains(word, "[=") || strings.Contains(word, "[.") {
+	// A class such as [:alpha:] counts only inside brackets, so http://[::1]/ has none.
+	_, bracketed, _ := strings.Cut(word, "[")
+	if _, err := path.Match(pattern, ""); err != nil || mentions(bracketed, "[: [= [.") {
 		j.askWhy(ReasonDynamic, "Pipe cannot tell what the pattern "+text+" matches.")
 	}
 	for _, w := range j.effects().Writes {

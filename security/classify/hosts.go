@@ -84,6 +84,14 @@ func (j *judge) fetch(address string) {
 	}
 }
 
+const credentialEndpoints = "/actuator/env/ /actuator/heapdump/ /actuator/configprops/ /v1/kv/ /v1/acl/ /v1/snapshot/ /.git/config/"
+
+// overridesMethod recognises a header or query by which frameworks turn a GET into another request.
+func overridesMethod(text string) bool {
+	text = strings.ToLower(text)
+	return mentions(text, "method-override x-http-method") || strings.Contains("&"+text, "&_method=")
+}
+
 // checkEndpoint asks about local addresses that hand out credentials, or act on a GET.
 func (j *judge) checkEndpoint(u *url.URL) {
 	file, err := url.PathUnescape(u.Path)
@@ -92,11 +100,14 @@ func (j *judge) checkEndpoint(u *url.URL) {
 	}
 	file = path.Clean("/" + file)
 	probe := mentions(file, "health ping version metrics ready live")
-	if paths.Of("/site"+file).Has(paths.Secret) || strings.HasSuffix(file, "/actuator/env") || strings.Contains(file, "/v1/kv/") ||
+	if paths.Of("/site"+file).Has(paths.Secret) || mentions(file+"/", credentialEndpoints) ||
 		listed("2375 2376 2379 8200 10250 10255", u.Port()) && !probe {
 		j.askWhy(ReasonSecret, "That address can hand out credentials.")
 	}
-	if listed("shutdown quit quitquitquit restart reboot reset delete flush purge", path.Base(file)) {
+	if listed("shutdown quit quitquitquit restart reboot reset delete flush purge", path.Base(file)) || overridesMethod(u.RawQuery) {
 		j.askWhy(ReasonUnknown, "That address looks as if fetching it changes something.")
+	}
+	if listed("25 587 6379 11211 26379", u.Port()) {
+		j.askWhy(ReasonUnknown, "The mail server or cache on that port could take the lines of a request for commands.")
 	}
 }

@@ -53,6 +53,16 @@ func (j *judge) patternIsPrivate(p place) bool {
 	})
 }
 
+// checkClientConfig allows a client to load settings only from files that cannot
+// have been written unasked, as they can name a program or a statement to run.
+func (c *call) checkClientConfig(files []string) {
+	for _, file := range files {
+		if !c.resolve(absolute(c.st.dir, file), true).class().Has(paths.Secret | paths.System) {
+			c.askOpaque(ReasonCode, "The settings in "+shown(file)+" can make "+c.name+" run anything.")
+		}
+	}
+}
+
 // readTree judges showing the content of everything beneath a directory.
 func (j *judge) readTree(dir, file string) {
 	j.read(dir, file)

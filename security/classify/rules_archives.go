@@ -7,7 +7,7 @@ import (
 
 const tarOptions = `-t|--list -x|--extract|--get -c|--create -d|--diff|--compare -f|--file= -v|--verbose -z|--gzip -j|--bzip2 -J|--xz --zstd -a
 	-C|--directory= -p -P -O|--to-stdout --exclude= --wildcards --strip-components= --numeric-owner --full-time --totals
-	-I|--use-compress-program=!code --to-command=!code --checkpoint-action=!code --remove-files!delete`
+	-I|--use-compress-program= --to-command=!code --checkpoint-action=!code --remove-files!delete`
 
 func tar(c *call) {
 	args := slices.Clone(c.args)
@@ -24,6 +24,9 @@ func tar(c *call) {
 		args = append(args, rest...)
 	}
 	a := c.parseWords(tarOptions, args)
+	if !allListed("gzip pigz bzip2 pbzip2 xz zstd unzstd lz4", a.values("-I")) {
+		c.changes(ReasonCode)
+	}
 	archive := a.value("-f")
 	if host, _, ok := strings.Cut(archive, ":"); ok && !strings.Contains(host, "/") {
 		c.ask(ReasonEgress)

@@ -8,15 +8,16 @@ import (
 func builtinRules() family {
 	return family{
 		"true false : pwd sleep wait type hash times": {judge: builtin, feed: fedNames},
-		"echo":                               {judge: echo, feed: fedNames},
-		"printf":                             {judge: printf},
-		"test [":                             {judge: testBuiltin},
-		"set":                                {judge: setBuiltin},
-		"umask ulimit":                       {judge: limitBuiltin},
-		"eval":                               {judge: eval},
-		"source .":                           {judge: source},
-		"alias trap shopt enable pushd popd": asks(ReasonDynamic),
-		"history":                            asks(ReasonSecret),
+		"echo":                          {judge: echo, feed: fedNames},
+		"printf":                        {judge: printf},
+		"test [":                        {judge: testBuiltin},
+		"set":                           {judge: setBuiltin},
+		"umask ulimit":                  {judge: limitBuiltin},
+		"eval":                          {judge: eval},
+		"source .":                      {judge: source},
+		"trap":                          {judge: trap},
+		"alias shopt enable pushd popd": asks(ReasonDynamic),
+		"history":                       asks(ReasonSecret),
 	}
 }
 
@@ -114,6 +115,11 @@ func limitBuiltin(c *call) {
 func eval(c *call) {
 	c.dynamic("What eval runs")
 	c.nested(strings.Join(c.args, " "), c.st)
+}
+
+func trap(c *call) {
+	c.dynamic("What trap runs")
+	c.nested(at(parseArguments(ordered, c.args).operands, 0), state{dir: unknown})
 }
 
 func source(c *call) {

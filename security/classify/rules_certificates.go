@@ -7,7 +7,7 @@ func certificateRules() family {
 		"openssl": {judge: openssl, profile: ProfileQuery},
 		"certbot": {judge: certbot, profile: ProfileTrusted},
 		"acme.sh": lister(ProfileQuery, "--list", "--list", ReasonCode),
-		"keytool": asks(ReasonSecret),
+		"keytool": lister(ProfileRead, "-printcert -file= -v -rfc"+oneDash, "-printcert", ReasonSecret),
 		"gpg gpg2": {judge: func(c *call) {
 			if a := parseArguments("-k|--list-keys --fingerprint --verify --show-keys --with-colons --keyid-format=", c.args); len(a.strangers) > 0 || !a.has("-k --fingerprint --verify --show-keys") {
 				c.changes(ReasonSecret)
@@ -19,7 +19,7 @@ func certificateRules() family {
 // certificateOptions print only a certificate's public parts, so the file may
 // have any name, even that of a key.
 const certificateOptions = `-in= -inform= -outform= -out> -noout -text -dates -startdate -enddate -subject -issuer -serial -fingerprint -hash -subject_hash
-	-issuer_hash -modulus -pubkey -purpose -email -ocsp_uri -sha1 -sha256 -md5 -ext= -checkend= -checkhost= -checkip= -nameopt= -certopt= -dateopt=
+	-issuer_hash -modulus -pubkey -purpose -email -ocsp_uri -ocspid -sha1 -sha256 -sha384 -sha512 -md5 -ext= -checkend= -checkhost= -checkip= -nameopt= -certopt= -dateopt=
 	-verify -lastupdate -nextupdate -keyout>` + oneDash
 
 func openssl(c *call) {
@@ -30,7 +30,9 @@ func openssl(c *call) {
 	case verb == "crl2pkcs7" || verb == "pkcs7":
 		c.parseWords("-nocrl -certfile= -print_certs -in= -inform= -noout -text -out>"+oneDash, args)
 	case verb == "verify":
-		c.parseWords("-CAfile= -CApath= -untrusted= -verbose -show_chain -partial_chain -purpose= -verify_hostname="+oneDash, args)
+		c.parseWords("-CAfile= -CApath= -untrusted= -verbose -show_chain -partial_chain -purpose= -verify_hostname= -crl_check -CRLfile= -attime= -no-CApath -no-CAfile -x509_strict"+oneDash, args)
+	case verb == "asn1parse":
+		c.parseWords("-in< -inform= -i -dump -strparse="+oneDash, args)
 	case verb == "s_client":
 		tlsClient(c, args)
 	case listed("version ciphers list", verb):
@@ -49,7 +51,8 @@ func openssl(c *call) {
 
 func tlsClient(c *call, args []string) {
 	a := c.parseWords(`-connect= -servername= -showcerts -brief -quiet -status -state -tlsextdebug -prexit -crlf -4 -6 -tls1 -tls1_1 -tls1_2 -tls1_3 -starttls=
-		-alpn= -cipher= -ciphersuites= -CAfile= -CApath= -verify= -verify_return_error -verify_hostname= -noservername -no_ign_eof`+oneDash, args)
+		-alpn= -cipher= -ciphersuites= -CAfile= -CApath= -verify= -verify_return_error -verify_hostname= -noservername -no_ign_eof
+		-no_tls1 -no_tls1_1 -no_tls1_2 -no_tls1_3 -msg -debug -reconnect -no_ticket -groups= -curves= -sigalgs=`+oneDash, args)
 	for _, address := range append(a.values("-connect"), a.operands...) {
 		c.contactAddress(address)
 	}
@@ -60,7 +63,7 @@ func tlsClient(c *call, args []string) {
 }
 
 func certbot(c *call) {
-	a := c.parse(`-q|--quiet -n|--non-interactive -v --dry-run --no-self-upgrade --cert-name= --force-renewal --no-random-sleep-on-renew --nginx --apache -d|--domains=
+	a := c.parse(`-q|--quiet -n|--non-interactive|--noninteractive -v --no-directory-hooks --dry-run --no-self-upgrade --cert-name= --force-renewal --no-random-sleep-on-renew --nginx --apache -d|--domains=
 		--agree-tos -m|--email= --pre-hook|--post-hook|--deploy-hook|--renew-hook=!code`)
 	switch strings.Join(a.operands, " ") {
 	case "certificates", "plugins":

@@ -12,15 +12,19 @@ import (
 // compose judges both "docker compose" and "docker-compose". program is the
 // spelling that was used.
 func compose(c *call, program, args []string) {
-	global := c.parseWords(`-f|--file= -p|--project-name= --project-directory= --profile= --env-file= --ansi= --no-ansi --progress= --compatibility -v|--version`+ordered, args)
+	global := c.parseWords(`-f|--file= -p|--project-name= --project-directory= --profile= --env-file= --ansi= --no-ansi --progress= --compatibility --dry-run --parallel= -v|--version`+ordered, args)
 	verb, rest := at(global.operands, 0), after(global.operands, 1)
 	op := ComposeOp{Dir: c.st.dir, Program: slices.Concat(program, args[:len(args)-len(global.operands)]), Verb: verb}
+	if slices.ContainsFunc(global.values("-f"), func(file string) bool { return strings.Contains(file, ":") }) {
+		c.askWhy(ReasonEgress, "It fetches a Compose file from another machine.")
+	}
 	switch verb {
 	case "", "ps", "logs", "top", "images", "ls", "port", "version", "events", "stats", "volumes":
 		return
 	case "config", "convert":
 		c.readAll(global.values("-f"))
-		a := c.parseWords("-q|--quiet --services --volumes --images --profiles --networks --hash= --format= --no-interpolate --no-normalize --environment!secret -o|--output>", rest)
+		a := c.parseWords("-q|--quiet --services --volumes --images --profiles --networks --hash= --format= --no-interpolate --no-normalize "+
+			"--no-env-resolution --no-path-resolution --no-consistency --environment!secret -o|--output>", rest)
 		if !a.has("-q --services --volumes --images --profiles --networks") {
 			c.readAll(global.values("--env-file"))
 		}
@@ -59,7 +63,8 @@ func composeVerb(c *call, verb string, args []string) []string {
 	case "start", "restart", "unpause":
 		a = c.parseWords("-t|--timeout= --no-deps", args)
 	case "pull", "build":
-		a = c.parseWords("-q|--quiet --pull --no-cache --parallel --ignore-pull-failures --ignore-buildable --include-deps --progress= --build-arg=", args)
+		a = c.parseWords(`-q|--quiet --pull --policy= --no-cache --force-rm --parallel --ignore-pull-failures --ignore-buildable --include-deps
+			--with-dependencies --progress= --build-arg=`, args)
 		c.effects().Opaque = true
 	case "stop", "kill", "pause":
 		a = c.parseWords("-t|--timeout= -s|--signal=", args)

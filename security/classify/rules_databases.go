@@ -9,6 +9,8 @@ func databaseRules() family {
 	return family{
 		"pg_isready":               {judge: func(c *call) { c.checkDatabase(c.parse(postgresOptions + "-t|--timeout= -q")) }, profile: ProfileQuery},
 		"pg_lsclusters":            harmless(ProfileQuery),
+		"pg_controldata":           query(ProfileRead, "-D|--pgdata="),
+		"pg_config":                harmless(ProfileRead),
 		"psql":                     {judge: psql, profile: ProfileTrusted},
 		"mysql mariadb":            {judge: mysql, profile: ProfileTrusted},
 		"mysqladmin mariadb-admin": {judge: mysqladmin, profile: ProfileTrusted},
@@ -18,6 +20,9 @@ func databaseRules() family {
 		"sqlite3":                  {judge: sqlite, profile: ProfileRead},
 		"rabbitmqctl": verbs{
 			options: "-p= -q", reads: "status cluster_status list_queues list_connections list_channels list_consumers list_exchanges list_vhosts list_users",
+		}.rule(ProfileTrusted),
+		"rabbitmq-diagnostics": verbs{
+			options: "-q", reads: "status ping cluster_status alarms listeners memory_breakdown check_running check_local_alarms check_port_connectivity",
 		}.rule(ProfileTrusted),
 		"pg_dump pg_dumpall mysqldump mariadb-dump mongodump mongoexport": {judge: func(c *call) {
 			c.askOpaque(ReasonSecret, "It copies out a whole database, with any credentials in it.")
@@ -32,11 +37,12 @@ func databaseRules() family {
 
 const (
 	postgresOptions = "-h|--host= -p|--port= -U|--username= -d|--dbname= "
-	mysqlOptions    = "-h|--host= -P|--port= -u|--user= -S|--socket= -p|--password? -s|--silent --protocol= --connect-timeout= "
+	mysqlOptions    = "-h|--host= -P|--port= -u|--user= -S|--socket= -p|--password? -s|--silent --protocol= --connect-timeout= --defaults-file|--defaults-extra-file= --login-path= "
 )
 
 // checkDatabase judges where a client connects to.
 func (c *call) checkDatabase(a arguments) {
+	c.checkClientConfig(a.values("--defaults-file"))
 	for _, host := range a.values("-h") {
 		if !strings.HasPrefix(host, "/") || strings.Contains(host, ",") {
 			c.contact(host)
@@ -55,7 +61,7 @@ func (c *call) checkStatements(statements []string) {
 }
 
 func psql(c *call) {
-	a := c.parse(postgresOptions + "-c|--command= -l|--list -t|--tuples-only -A|--no-align -x|--expanded -X|--no-psqlrc -q|--quiet -w|--no-password -V -F= --csv -P|--pset= -o|--output> -f|--file=!code")
+	a := c.parse(postgresOptions + "-c|--command= -l|--list -t|--tuples-only -A|--no-align -x|--expanded -X|--no-psqlrc -q|--quiet -w|--no-password -V -F= -v|--set= --csv -P|--pset= -o|--output> -f|--file=!code")
 	if c.checkDatabase(a); strings.ContainsAny(strings.Join(a.operands, ""), "=:") {
 		c.askWhy(ReasonEgress, "A connection string can lead to any machine.")
 	}
@@ -73,14 +79,14 @@ func mysql(c *call) {
 }
 
 func mysqladmin(c *call) {
-	a := c.parse(mysqlOptions + "-v|--verbose")
+	a := c.parse(mysqlOptions + "-v|--verbose -i|--sleep= -c|--count= -r|--relative")
 	if c.checkDatabase(a); len(a.operands) == 0 || !allListed("ping status extended-status processlist proc variables version", a.operands) {
 		c.unrecognised()
 	}
 }
 
 func redis(c *call) {
-	a := c.parse("-h= -p= -s= -n= -a|--pass= --user= -c --raw --no-raw --no-auth-warning --tls --bigkeys --memkeys --scan --pattern= --stat --latency -v" + ordered)
+	a := c.parse("-h= -p= -s= -n= -a|--pass= --user= -c --raw --no-raw --no-auth-warning --tls --bigkeys --memkeys --scan --pattern= --stat --latency|--latency-history -i= -v" + ordered)
 	c.checkDatabase(a)
 	words := strings.Fields(strings.ToLower(strings.Join(a.operands, " ")))
 	switch {
@@ -89,7 +95,8 @@ func redis(c *call) {
 	default:
 		verbs{
 			reads: `ping info dbsize role time lastsave type ttl pttl exists llen scard zcard hlen xlen strlen scan keys slowlog:get slowlog:len client:list client:info
-				memory:stats memory:usage memory:doctor latency:latest latency:doctor cluster:info cluster:nodes cluster:slots pubsub:channels`,
+				memory:stats memory:usage memory:doctor latency:latest latency:doctor cluster:info cluster:nodes cluster:slots pubsub:channels
+				sentinel:masters sentinel:master sentinel:replicas sentinel:sentinels sentinel:get-master-addr-by-name xinfo:groups xinfo:consumers xpending object:encoding`,
 			asks:      map[Reason]string{ReasonDelete: "flushall flushdb del unlink", ReasonSecret: "config:get acl get mget hgetall hget monitor", ReasonOutage: "shutdown"},
 			otherwise: ReasonCode,
 		}.judge(c, words)

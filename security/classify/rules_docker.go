@@ -12,11 +12,16 @@ func containerRules() family {
 		"docker podman nerdctl":         {judge: docker, profile: ProfileQuery},
 		"docker-compose podman-compose": {judge: func(c *call) { compose(c, []string{c.name}, c.args) }, profile: ProfileQuery},
 		"crictl": verbs{
-			options: "-a|--all -q -o|--output= --name= --tail= --since= --state=", reads: "ps pods images logs stats info version inspect inspectp inspecti", otherwise: ReasonCode,
+			options: "-a|--all -q|--quiet -v -t|--timestamps -p -o|--output= --name= --namespace= --label= --id= --pod= --tail= --since= --state= --no-trunc --digests",
+			reads:   "ps pods images logs stats statsp imagefsinfo info version inspect inspectp inspecti", otherwise: ReasonCode,
 		}.rule(ProfileQuery),
-		"ctr":       verbs{options: "-n|--namespace= -q", reads: "version *:ls *:list", otherwise: ReasonCode}.rule(ProfileQuery),
-		"lxc incus": verbs{options: "--format=", reads: "list info version", otherwise: ReasonCode}.rule(ProfileQuery),
-		"virsh":     verbs{options: "--all", reads: "list dominfo domstate nodeinfo net-list pool-list version", otherwise: ReasonSystem}.rule(ProfileQuery),
+		"ctr":       verbs{options: "-n|--namespace= -q", reads: "version *:ls *:list containers:info tasks:ps", otherwise: ReasonCode}.rule(ProfileQuery),
+		"lxc incus": verbs{options: "-f|--format= -c|--columns= --project= --all-projects", reads: "list ls info version image:list network:list storage:list profile:list", otherwise: ReasonCode}.rule(ProfileQuery),
+		"virsh": verbs{
+			options: "--all --name --uuid --title --details --inactive --autostart --state-running --state-shutoff",
+			reads: `list dominfo domstate domstats domblklist domblkinfo domiflist domifaddr dommemstat vcpuinfo snapshot-list nodeinfo
+				net-list net-info net-dhcp-leases pool-list pool-info vol-list version`, otherwise: ReasonSystem,
+		}.rule(ProfileQuery),
 	}
 }
 
@@ -25,15 +30,19 @@ const dockerReads = `ps images logs inspect stats top port diff history info ver
 	container:ls container:list container:ps container:logs container:inspect container:stats container:top container:port container:diff
 	image:ls image:list image:inspect image:history volume:ls volume:list volume:inspect network:ls network:list network:inspect
 	system:df system:info system:events context:ls context:list context:show context:inspect plugin:ls plugin:inspect buildx:ls buildx:du buildx:version builder:du builder:ls
-	service:ls service:ps service:logs service:inspect node:ls node:ps node:inspect stack:ls stack:ps stack:services secret:ls config:ls`
+	service:ls service:ps service:logs service:inspect node:ls node:ps node:inspect stack:ls stack:ps stack:services secret:ls config:ls
+	pod:ps pod:ls pod:inspect pod:stats pod:logs system:connection:list system:connection:ls`
+
+// Podman and nerdctl, unlike Docker, also take their global options after the subcommand.
+const lateEngineOptions = `--url=!egress --connection=!egress --remote!egress --ssh=!egress -H|--host|--address=!egress --runtime=!code --runtime-flag=!code
+	--conmon=!code --hooks-dir=!code --module=!code --config=!code --network-cmd-path=!code --cni-path=!code --storage-opt=!code
+	--root|--runroot|--data-root|--imagestore|--volumepath|--tmpdir=!system --cpu-profile|--memory-profile|--out>` + lenient
 
 func docker(c *call) {
 	a := c.parse("-v -D|--debug -l|--log-level= -H|--host=!egress -c|--context=!egress --config=!code" + ordered)
 	words := a.operands
 	if len(words) == 0 || longestPhrase(dockerReads, words) > 0 {
-		if slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, ".Env") }) {
-			c.askWhy(ReasonSecret, "It prints a container's environment, which can hold credentials.")
-		}
+		c.inspectsContainers(words)
 		return
 	}
 	if listed("container image", words[0]) && len(words) > 1 && !listed("prune", words[1]) && (words[0] != "image" || !listed("rm remove", words[1])) {
@@ -49,6 +58,8 @@ func docker(c *call) {
 		containerVerb(c, verb, args)
 	case verb == "run" || verb == "create":
 		c.startsContainer(args)
+	case verb == "buildx" && at(args, 0) == "inspect":
+		c.parseWords("--builder=", args)
 	case verb == "pull":
 		c.parseWords("-q|--quiet --platform=", args)
 		c.routineOpaque()
@@ -65,6 +76,18 @@ func docker(c *call) {
 			ReasonCode:   "build buildx commit cp load import attach export save stack service plugin",
 			ReasonOutage: "network swarm node update rename",
 		}}.judge(c, words)
+	}
+}
+
+func (c *call) inspectsContainers(words []string) {
+	if slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, ".Env") }) {
+		c.askWhy(ReasonSecret, "It prints a container's environment, which can hold credentials.")
+	}
+	if c.name != "docker" {
+		c.parseWords(lateEngineOptions, words)
+	}
+	if longestPhrase("top container:top", words) > 0 {
+		c.checkProcessListing(after(words, slices.Index(words, "top")+2))
 	}
 }
 

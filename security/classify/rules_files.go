@@ -40,7 +40,7 @@ func fileRules() family {
 	}
 }
 
-const fileOptions = "-b|--brief -i|--mime --mime-type --mime-encoding -L|--dereference -h -s -k -N -z -f|--files-from< -C|--compile!unknown"
+const fileOptions = "-b|--brief -i|--mime --mime-type --mime-encoding -L|--dereference -h -s -k -r -N -z --extension -f|--files-from< -C|--compile!unknown"
 
 func ls(c *call) {
 	a := c.parse("-1 -t -r -S -d -U -v -X" + lenient)
@@ -53,7 +53,7 @@ func ls(c *call) {
 
 // tree takes the values of clustered options from the following words, in order.
 func tree(c *call) {
-	c.parse("-a -d -f -h -i -l -p -s -u -g -x -C -n -D -F -t -r -J -L -I -P --du --dirsfirst --noreport --prune --filelimit? --charset? -o>")
+	c.parse("-a -d -f -h -i -l -p -s -u -g -x -C -n -D -F -t -r -J -L -I -P --du --dirsfirst --noreport --prune --filelimit? --charset? --sort? --gitignore --inodes --si -Q -o>")
 }
 
 func tee(c *call) {

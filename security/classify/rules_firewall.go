@@ -13,10 +13,11 @@ func firewallRules() family {
 		"iptables-save ip6tables-save":                         query(ProfileTrusted, "-c|--counters -t|--table= -f|--file>"),
 		"iptables-restore iptables-apply netfilter-persistent": firewall("iptables", nil),
 		"ip6tables-restore":                                    firewall("ip6tables", nil),
+		"ebtables arptables":                                   lister(ProfileTrusted, "-L|--list -n -v -t= --Lc --Ln", "-L", ReasonAccess),
 		"nft":                                                  firewall("nft", nftReads),
 		"ufw":                                                  firewall("ufw", onlyVerbs("status show version app:list app:info")),
 		"firewall-cmd":                                         firewall("firewalld", firewalldReads),
-		"ipset":                                                verbs{options: "-n|-t", reads: "list test save:$", otherwise: ReasonAccess}.rule(ProfileTrusted),
+		"ipset":                                                {judge: ipset, profile: ProfileTrusted},
 		"fail2ban-client": verbs{
 			options: "-t|--test -d -v -V --with-time", reads: "$ status ping version banned get", otherwise: ReasonAccess,
 		}.rule(ProfileQuery),
@@ -59,6 +60,12 @@ func nftReads(args []string) bool {
 
 func firewalldReads(args []string) bool {
 	return len(args) > 0 && !slices.ContainsFunc(args, func(arg string) bool {
-		return strings.HasPrefix(arg, "-") && !begins(arg, "--list- --get- --query- --info- --zone=") && !listed("--state --zone --permanent --direct --check-config", arg)
+		return strings.HasPrefix(arg, "-") && !begins(arg, "--list- --get- --query- --info- --zone=") && !listed("-q --quiet --state --zone --permanent --direct --check-config", arg)
 	})
+}
+
+func ipset(c *call) {
+	if a := c.parse("-L -n|-name -t|-terse" + oneDash); at(c.args, 0) != "-L" {
+		verbs{reads: "list test save:$", otherwise: ReasonAccess}.judge(c, a.operands)
+	}
 }

@@ -17,7 +17,7 @@ const gitShowOptions = ` --output> --ext-diff!code --textconv!code --filters!cod
 	--text --filter --exclude --exclude-from< --ignore-revs-file< --pathspec-from-file< --no-exclude-standard!secret --help!code` + lenient + gnu
 
 const gitInspections = `status log show diff shortlog blame annotate describe rev-parse rev-list ls-files ls-tree cat-file grep show-ref for-each-ref
-	merge-base name-rev count-objects check-ignore diff-tree diff-files diff-index whatchanged cherry show-branch range-diff version`
+	merge-base name-rev count-objects verify-pack check-attr check-ignore diff-tree diff-files diff-index whatchanged cherry show-branch range-diff version`
 
 func git(c *call) {
 	a := c.parse("-C= -P|--no-pager --no-optional-locks -v --git-dir= --work-tree= -c= --exec-path?!code" + ordered)
@@ -86,8 +86,8 @@ func (c *call) gitReads(verb string) bool {
 		c.needs(ProfileQuery)
 		return len(a.strangers) == 0 && (remote == "" || c.isRemoteName(remote))
 	}
-	words := slices.DeleteFunc(append([]string{verb}, c.args...), func(word string) bool { return listed("-v --verbose --recursive --porcelain --short", word) })
-	return longestPhrase("remote:$ remote:get-url worktree:list submodule:$ submodule:status symbolic-ref:HEAD:$ notes:list notes:show:$", words) > 0
+	words := slices.DeleteFunc(append([]string{verb}, c.args...), func(word string) bool { return listed("-v --verbose -q --quiet --recursive --porcelain --short", word) })
+	return longestPhrase("remote:$ remote:get-url worktree:list submodule:$ submodule:status symbolic-ref:HEAD:$ symbolic-ref:refs/remotes/origin/HEAD:$ notes:list notes:show:$", words) > 0
 }
 
 func (c *call) gitInspect(verb string) {
@@ -128,7 +128,7 @@ func (c *call) gitInspect(verb string) {
 // listsRefs tells listing branches or tags from making or removing them.
 func listsRefs(args []string, own string) bool {
 	const filters = "-l --contains --no-contains --merged --no-merged --points-at"
-	a := parseArguments(own+" -l|--list --contains? --no-contains? --merged? --no-merged? --points-at= --sort= --format= --color? --no-color --column? -i", args)
+	a := parseArguments(own+" -l|--list --contains? --no-contains? --merged? --no-merged? --points-at= --sort= --format= --color? --no-color --column? --abbrev? --no-abbrev -i", args)
 	return len(a.strangers) == 0 && (len(a.operands) == 0 || a.has(filters))
 }
 
@@ -155,7 +155,7 @@ func (c *call) gitChanges(verb string) {
 	switch verb {
 	case "pull", "fetch":
 		a := c.parse(`-q|--quiet -v|--verbose --all -p|--prune -t|--tags --no-tags --ff-only --ff --no-ff -r|--rebase --no-rebase --autostash --no-edit --depth= --unshallow
-			--dry-run -f|--force!delete --upload-pack=!code`)
+			--stat --no-stat --progress --no-recurse-submodules -j|--jobs= --dry-run -f|--force!delete --upload-pack=!code`)
 		if remote := at(a.operands, 0); remote != "" && !c.isRemoteName(remote) {
 			c.askWhy(ReasonCode, "It takes code from "+shown(remote)+", which is not a named remote.")
 		}
@@ -168,11 +168,11 @@ func (c *call) gitChanges(verb string) {
 			c.askOpaque(ReasonDelete, "It throws away changes that are not committed.")
 		}
 	case "commit":
-		c.parse("-m|--message= -a|--all -q|--quiet -s|--signoff -v --allow-empty --no-edit --author= --amend!delete")
+		c.parse("-m|--message= -a|--all -q|--quiet -s|--signoff -v --allow-empty --no-verify --no-edit --author= --amend!delete")
 	case "add":
 		c.readAll(c.parse("-A|--all -u|--update -v").operands)
 	case "merge":
-		c.parse("-m= -q|--quiet --ff-only --ff --no-ff --no-edit --no-commit --squash --abort --continue")
+		c.parse("-m= -q|--quiet --ff-only --ff --no-ff --no-edit --stat --no-stat --no-commit --squash --abort --continue")
 	case "stash":
 		a := c.parse("-m|--message= -q|--quiet -u|--include-untracked -k|--keep-index --index")
 		if action := at(a.operands, 0); action != "" && !listed("push save pop apply", action) {

@@ -32,7 +32,7 @@ func jq(c *call) {
 // checkQueryProgram looks through a jq or yq expression for the functions that
 // read the environment or other files. Fields of the same names do not count.
 func (c *call) checkQueryProgram(program, environment, files string) {
-	for word := range strings.FieldsFuncSeq(program, func(r rune) bool { return r > 0x7f || !isLetter(byte(r)) && !strings.ContainsRune(`.$_"`, r) }) {
+	for word := range strings.FieldsFuncSeq(withoutPlainText(program), func(r rune) bool { return r > 0x7f || !isLetter(byte(r)) && !strings.ContainsRune(`.$_"`, r) }) {
 		function, _, _ := strings.Cut(word, ".")
 		if function, _, _ = strings.Cut(function, `"`); listed(environment, function) {
 			c.ask(ReasonSecret)
@@ -40,6 +40,20 @@ func (c *call) checkQueryProgram(program, environment, files string) {
 			c.dynamic("What the expression loads")
 		}
 	}
+}
+
+// withoutPlainText drops the strings and the "env:" keys of an expression. One with
+// escapes, interpolations or comments keeps its strings, as their ends are in doubt.
+func withoutPlainText(program string) string {
+	program = strings.ReplaceAll(program, "env:", ":")
+	parts := strings.Split(program, `"`)
+	if strings.ContainsAny(program, `\#`) || len(parts)%2 == 0 {
+		return program
+	}
+	for i := 1; i < len(parts); i += 2 {
+		parts[i] = ""
+	}
+	return strings.Join(parts, " ")
 }
 
 func yq(c *call) {

@@ -3,8 +3,6 @@ package classify
 import (
 	"slices"
 	"strings"
-
-	"github.com/pipe-chatops/pipe/security/paths"
 )
 
 func kubernetesRules() family {
@@ -31,6 +29,7 @@ const kubectlOptions = `-n|--namespace= -A|--all-namespaces --context= --cluster
 	-w|--watch --watch-only --chunk-size= --show-events? --show-managed-fields --subresource= -c|--container= --all-containers? --containers -p|--previous -f|--follow
 	--filename= --tail= --since= --since-time= --timestamps --prefix --limit-bytes= --max-log-requests= --timeout= --for= --types= --revision= --to-revision=
 	--replicas= --current-replicas= --all --client --short --minify --list --recursive --namespaced? --api-group= --verbs= --sum
+	--all-pods --ignore-errors --pod-running-timeout= --server-print? --show-capacity --use-protocol-buffers --api-version= --output-watch-events -q|--quiet
 	--raw?!secret --flatten!secret -s|--server=!egress --token=!secret`
 
 const kubectlReads = `get describe logs top events explain version api-resources api-versions cluster-info:$ wait rollout:status rollout:history
@@ -40,21 +39,22 @@ func kubectl(c *call) {
 	a := parseArguments(kubectlOptions, c.args)
 	words := a.operands
 	c.checkVerbPosition(kubectlOptions, words)
+	fromFile := a.has("--filename") || a.has("-f") && at(words, 0) != "logs"
+	if fromFile && slices.ContainsFunc(c.args, func(arg string) bool { return strings.Contains(arg, "://") }) {
+		c.ask(ReasonEgress)
+	}
 	switch verb := at(words, 0); {
 	case longestPhrase(kubectlReads, words) > 0:
 		c.parse(kubectlOptions)
-		c.checkClusterConfig(a)
-		fromFile := a.has("--filename") || a.has("-f") && verb != "logs"
-		printsData := a.has("--template") || slices.ContainsFunc(a.values("-o"), func(format string) bool { return format != "wide" && format != "name" })
+		c.checkClientConfig(a.values("--kubeconfig"))
+		// A verbose log quotes the server's answers.
+		printsData := a.has("--template -v") || slices.ContainsFunc(a.values("-o"), func(format string) bool { return format != "wide" && format != "name" })
 		if verb == "get" && printsData && (fromFile || slices.ContainsFunc(words[1:], namesSecretKind)) || strings.Contains(a.value("-o"), "-file") {
 			c.askWhy(ReasonSecret, "It prints the content of cluster secrets.")
 		}
-		if fromFile && slices.ContainsFunc(c.args, func(arg string) bool { return strings.Contains(arg, "://") }) {
-			c.ask(ReasonEgress)
-		}
 	case verb == "scale" || longestPhrase("rollout:restart rollout:undo", words) > 0:
 		c.parse(kubectlOptions)
-		c.checkClusterConfig(a)
+		c.checkClientConfig(a.values("--kubeconfig"))
 		c.routineOpaque()
 		if verb == "scale" && !isPositive(a.value("--replicas")) {
 			c.askWhy(ReasonOutage, "It scales a workload to nothing.")
@@ -107,16 +107,6 @@ func (c *call) touchObjects(words []string) {
 	}
 }
 
-// checkClusterConfig allows only the usual kubeconfig files, as one can name a
-// program to run, and any other could have been written unasked.
-func (c *call) checkClusterConfig(a arguments) {
-	for _, file := range a.values("--kubeconfig") {
-		if !c.resolve(absolute(c.st.dir, file), true).class().Has(paths.Secret | paths.System) {
-			c.askOpaque(ReasonCode, "A kubeconfig can make kubectl run any program.")
-		}
-	}
-}
-
 func namesSecretKind(word string) bool {
 	for kind := range strings.SplitSeq(strings.ToLower(word), ",") {
 		if end := strings.IndexAny(kind+"/", "./"); kind[:end] == "secret" || kind[:end] == "secrets" {
@@ -136,18 +126,20 @@ func deletesSystemNamespace(words []string, all bool) bool {
 
 func helm(c *call) {
 	const options = `-n|--namespace= -A|--all-namespaces -a|--all --kube-context= --kubeconfig= -o|--output= -q|--short -d|--date -r|--reverse -m|--max= -f|--filter=
-		--deployed --failed --pending --superseded --uninstalled --revision= --show-resources --versions --wait --timeout= --cleanup-on-fail --no-hooks`
+		--deployed --failed --pending --superseded --uninstalled --revision= --show-resources --versions --wait --timeout= --cleanup-on-fail --no-hooks
+		--show-desc --time-format= --no-headers -l|--selector= --offset= --max-col-width= --devel --history-max= --wait-for-jobs`
 	a := parseArguments(options, c.args)
 	c.checkVerbPosition(options, a.operands)
 	v := verbs{
-		reads: "list ls status history hist get version env repo:list repo:ls search:repo plugin:list show:values show:chart show:readme", routine: "rollback:*",
-		asks: map[Reason]string{ReasonDelete: "uninstall delete del un", ReasonEgress: "push pull registry"}, otherwise: ReasonCode,
+		reads:   "list ls status history hist get version env repo:list repo:ls search:repo plugin:list dependency:list dep:list show:values show:chart show:readme",
+		routine: "rollback:*",
+		asks:    map[Reason]string{ReasonDelete: "uninstall delete del un", ReasonEgress: "push pull registry"}, otherwise: ReasonCode,
 	}
 	if v.judge(c, a.operands); c.ranking < Confirm {
 		c.parse(options)
 		if at(a.operands, 0) == "show" && strings.Contains(strings.Join(a.operands, " "), "://") {
 			c.ask(ReasonEgress)
 		}
-		c.checkClusterConfig(a)
+		c.checkClientConfig(a.values("--kubeconfig"))
 	}
 }

@@ -9,12 +9,15 @@ func packageRules() family {
 	return family{
 		"apt apt-get aptitude": {judge: apt, profile: ProfileQuery},
 		"apt-cache": verbs{
-			options: "-n|--names-only -f|--full -a -q -i|--important --installed --recurse --no-recommends --no-suggests --no-all-versions",
-			reads:   "policy show showpkg showsrc search depends rdepends madison pkgnames stats unmet",
+			options: `-n|--names-only -f|--full -a -q -i|--important --installed --recurse --no-all-versions
+				--no-recommends --no-suggests --no-conflicts --no-breaks --no-replaces --no-enhances --no-pre-depends`,
+			reads: "policy show showpkg showsrc search depends rdepends madison pkgnames stats unmet",
 		}.rule(ProfileQuery),
-		"apt-mark":   verbs{reads: "showhold showmanual showauto showinstall", otherwise: ReasonSystem}.rule(ProfileQuery),
-		"apt-config": verbs{reads: "dump"}.rule(ProfileQuery),
-		"apt-key":    verbs{reads: "list finger", otherwise: ReasonSystem}.rule(ProfileQuery),
+		"apt-mark":                      verbs{reads: "showhold showmanual showauto showinstall", otherwise: ReasonSystem}.rule(ProfileQuery),
+		"apt-file":                      verbs{options: "-l -x -i -F", reads: "search find list show"}.rule(ProfileRead),
+		"dpkg-divert dpkg-statoverride": lister(ProfileRead, "--list --listpackage --truename", "--list --listpackage --truename", ReasonSystem),
+		"apt-config":                    verbs{reads: "dump"}.rule(ProfileQuery),
+		"apt-key":                       verbs{reads: "list finger", otherwise: ReasonSystem}.rule(ProfileQuery),
 		"add-apt-repository apt-add-repository yum-config-manager": asks(ReasonSystem),
 		"unattended-upgrade unattended-upgrades":                   {judge: func(c *call) { c.parse("-v -d --dry-run"); c.changesPackages() }},
 		"dpkg":                                                     {judge: dpkg},
@@ -27,17 +30,22 @@ func packageRules() family {
 		"rpm":                                                      {judge: rpm, profile: ProfileQuery},
 		"apk":                                                      {judge: apk, profile: ProfileQuery},
 		"zypper":                                                   {judge: zypper, profile: ProfileTrusted},
-		"pacman":                                                   lister(ProfileQuery, "-Q|--query -i -l -o -e -u -q -d -t -m -s -k", "-Q", ReasonSystem),
+		"pacman":                                                   {judge: pacman, profile: ProfileQuery},
 		"snap":                                                     {judge: snap, profile: ProfileQuery},
 		"flatpak":                                                  verbs{reads: "list info", otherwise: ReasonCode}.rule(ProfileQuery),
 		"pro ua":                                                   verbs{options: "--all --format=", reads: "status security-status version", otherwise: ReasonSystem}.rule(ProfileTrusted),
-		"pip pipx":                                                 languageTool("-V -v -f --format= --user --local", "$ list show freeze check"),
-		"npm pnpm":                                                 languageTool("-v -g|--global --depth= --json --all --omit=", "$ ls list version:$ root prefix"),
+		"pip pipx":                                                 languageTool("-V -v -f --format= --user --local --not-required --all --exclude-editable", "$ list show freeze check"),
+		"npm pnpm":                                                 languageTool("-v -g|--global --depth= --json --all --omit= --prod --parseable --long", "$ ls list version:$ root prefix"),
 		"yarn":                                                     lister(ProfileRead, "-v", "-v", ReasonCode),
 		"gem":                                                      languageTool("-v", "$ list:$"),
 		"go":                                                       languageTool("", "version"),
 		"java":                                                     lister(ProfileRead, "-version"+oneDash, "-version", ReasonCode),
-		"npx composer bundle cargo rustc make gcc cc mvn gradle poetry uv uvx bun deno ansible ansible-playbook dotnet ldd": asks(ReasonCode),
+		"gcc cc make": {judge: func(c *call) {
+			if !slices.Equal(c.args, []string{"-v"}) {
+				c.changes(ReasonCode)
+			}
+		}},
+		"npx composer bundle cargo rustc mvn gradle poetry uv uvx bun deno ansible ansible-playbook dotnet ldd": asks(ReasonCode),
 	}
 }
 
@@ -64,7 +72,7 @@ func (c *call) installs(names []string) {
 		switch {
 		case strings.ContainsAny(name, "/"+unknown) || mentions(name, "://") || slices.ContainsFunc([]string{".deb", ".rpm", ".apk"}, func(s string) bool { return strings.HasSuffix(name, s) }):
 			c.askWhy(ReasonCode, "It installs "+shown(name)+" from outside the system's repositories.")
-		case strings.HasSuffix(name, "-") || strings.HasSuffix(name, "_") || strings.ContainsAny(name[:min(1, len(name))], "!~?"):
+		case strings.HasSuffix(name, "-") || strings.HasSuffix(name, "_") || strings.ContainsAny(name[:min(1, len(name))], "!~?-"):
 			c.askWhy(ReasonDelete, shown(name)+" can remove packages.")
 		}
 	}
@@ -77,7 +85,8 @@ func (c *call) removesPackages() {
 
 func apt(c *call) {
 	a := c.parse(`-y|--yes|--assume-yes --assume-no -q|--quiet -s|--simulate|--dry-run|--just-print|--no-act -u -V -d|--download-only -f|--fix-broken
-		-m|--fix-missing --no-install-recommends --no-install-suggests --only-upgrade --no-upgrade --reinstall --with-new-pkgs --no-remove
+		-m|--fix-missing --no-install-recommends --no-install-suggests --install-recommends --show-progress --print-uris --verbose --verbose-versions
+		--only-upgrade --no-upgrade --reinstall --with-new-pkgs --no-remove
 		--installed --upgradable|--upgradeable --manual-installed -a|--all-versions --names-only --full -t|--target-release= -o|--option=
 		--purge --autoremove|--auto-remove --allow-releaseinfo-change -c|--config-file=!code --allow-unauthenticated!code --allow-downgrades!system`)
 	for _, setting := range a.values("-o") {
@@ -125,7 +134,8 @@ func dpkg(c *call) {
 func dnf(c *call) {
 	a := c.parse(`-y|--assumeyes --assumeno -q|--quiet -v -C|--cacheonly --refresh --security --bugfix --nobest --best --skip-broken --all --installed --available
 		--upgrades|--updates --showduplicates --enabled --disabled --advisory= --cve= --sec-severity= -x|--exclude= --disablerepo= --enablerepo= -r -l --whatrequires=
-		--whatprovides= --requires --qf= --allowerasing!delete --nogpgcheck!code --repofrompath=!code -c|--config=!code --setopt=`)
+		--whatprovides= --requires --provides --extras --obsoletes --recent --duplicates --installonly --userinstalled --unneeded --repo|--repoid= --nodocs --noautoremove
+		--qf= --allowerasing!delete --nogpgcheck!code --repofrompath=!code -c|--config=!code --setopt=`)
 	if slices.ContainsFunc(a.values("--setopt"), func(setting string) bool {
 		return !begins(setting, "install_weak_deps= tsflags=nodocs keepcache= timeout= retries=")
 	}) {
@@ -148,10 +158,15 @@ func dnf(c *call) {
 
 func rpm(c *call) {
 	a := parseArguments(`-q|--query -V|--verify -a|--all -i|--info -l|--list -f|--file -c|--configfiles -d|--docfiles -R|--requires -v --last --changelog
+		-p|--package -K|--checksig -s|--state --dump --conflicts --obsoletes --recommends --triggers --filesbypkg --nomtime
 		--scripts --provides --whatprovides --whatrequires --qf|--queryformat= --quiet --nodigest --nosignature --noscripts`, c.args)
+	// Verifying a package file runs its script.
+	verifiesFile := a.has("-V") && (a.has("-p") || strings.Contains(strings.Join(a.operands, " "), ".rpm"))
 	switch {
-	case a.has("-q -V") && len(a.strangers) == 0 && !slices.ContainsFunc(a.operands, func(name string) bool { return strings.Contains(name, "%") }) &&
-		!strings.Contains(a.value("--qf"), ":expand"):
+	case strings.Contains(strings.Join(a.operands, " "), "://") && a.has("-q -V -K"):
+		c.changes(ReasonEgress)
+	case a.has("-q -V -K") && !verifiesFile && len(a.strangers) == 0 && !slices.ContainsFunc(a.operands, func(name string) bool { return strings.Contains(name, "%") }) &&
+		!strings.Contains(strings.Join(a.values("--qf"), ""), ":expand"):
 	case anyListed("-e --erase", a.strangers):
 		c.removesPackages()
 	default:
@@ -162,7 +177,7 @@ func rpm(c *call) {
 
 func apk(c *call) {
 	a := c.parse(`-v|--verbose -q|--quiet -U|--update-cache|--update --no-cache --no-progress -a|--available -e -L -W|--who-owns -R -r -I|--installed -u|--upgradable|--upgrade
-		-l= -s --simulate --print-arch --allow-untrusted!code -X|--repository=!code`)
+		-l= -s -O|--orphaned -t|--virtual= --simulate --print-arch --allow-untrusted!code -X|--repository=!code`)
 	switch verb := at(a.operands, 0); {
 	case listed("info list search version policy stats audit", verb) && !a.has("-U"), verb == "" && a.has("--print-arch"):
 	case listed("add upgrade del", verb) && a.has("--simulate") && !a.has("-U"):
@@ -187,6 +202,14 @@ func zypper(c *call) {
 		c.installs(a.operands[1:])
 	default:
 		c.removesPackages()
+	}
+}
+
+func pacman(c *call) {
+	a := parseArguments("-Q|--query -S|--sync -i|--info -l -s|--search -q -o -e -u -d -t -m -k", c.args)
+	searches := a.has("-i -l -s") && !a.has("-u")
+	if len(a.strangers) > 0 || !a.has("-Q") && !searches || a.has("-S") && !searches {
+		c.changes(ReasonSystem)
 	}
 }
 

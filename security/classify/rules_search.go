@@ -21,7 +21,8 @@ func grep(c *call) {
 
 func ripgrep(c *call) {
 	a := c.parse(`-e|--regexp= -f|--file< -i|--ignore-case -S|--smart-case -s -w|--word-regexp -x -F|--fixed-strings -P -U|--multiline -a|--text
-		-n|--line-number -N|--no-line-number -H|--with-filename -I|--no-filename -l|--files-with-matches|--files -c|--count -q|--quiet -v|--invert-match
+		-n|--line-number -N|--no-line-number -H|--with-filename -I|--no-filename -l|--files-with-matches|--files -c|--count|--count-matches -q|--quiet -v|--invert-match
+		--no-config --trim --heading --column --vimgrep -b|--byte-offset --max-filesize= -j|--threads= --one-file-system
 		-o|--only-matching -A|--after-context= -B|--before-context= -C|--context= -m|--max-count= -g|--glob= -t|--type= -T|--type-not= -u -z -L
 		--hidden --no-ignore --no-heading --no-messages --color= --json --stats --max-depth= --sort= -M|--max-columns= --pre=!code`)
 	if slices.Contains(c.args, "--files") {

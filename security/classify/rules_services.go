@@ -1,6 +1,7 @@
 package classify
 
 import (
+	"path"
 	"strings"
 )
 
@@ -30,12 +31,11 @@ func serviceRules() family {
 		"at batch atrm update-rc.d anacron": asks(ReasonStartup),
 		"logrotate":                         {judge: logrotate, profile: ProfileQuery},
 		"reboot shutdown halt poweroff kexec init telinit": asks(ReasonReboot),
-		"pm2": verbs{
-			options: "--nostream --lines= --err --out --no-color -v",
-			reads:   "list ls l status show describe info logs", routine: "restart:* reload:*",
-			asks: map[Reason]string{ReasonOutage: "stop delete kill", ReasonSecret: "env jlist prettylist", ReasonStartup: "save startup"}, otherwise: ReasonCode,
-		}.rule(ProfileQuery),
-		"pipe": verbs{options: "--json --config=", reads: "version check audit:verify", otherwise: ReasonPipe}.rule(ProfileQuery),
+		"pm2":                               {judge: pm2, profile: ProfileQuery},
+		"systemd-inhibit":                   lister(ProfileQuery, "--list --no-pager --no-legend", "--list", ReasonCode),
+		"systemd-tmpfiles systemd-sysusers": lister(ProfileRead, "--cat-config --no-pager", "--cat-config", ReasonSystem),
+		"oomctl":                            verbs{options: "--no-pager", reads: "$ dump"}.rule(ProfileQuery),
+		"pipe":                              verbs{options: "--json --config=", reads: "version check audit:verify", otherwise: ReasonPipe}.rule(ProfileQuery),
 	}
 }
 
@@ -49,7 +49,8 @@ func systemctl(c *call) {
 	verb, units := at(a.operands, 0), after(a.operands, 1)
 	switch {
 	case verb == "" || strings.HasPrefix(verb, "list-") || strings.HasPrefix(verb, "is-") || listed("status show cat help get-default", verb):
-		if verb == "show" && mentions(a.value("-p -P"), "Environment Credential") && a.value("-p -P") != "EnvironmentFiles" {
+		properties := strings.ReplaceAll(strings.Join(a.values("-p -P"), ","), "EnvironmentFiles", "")
+		if verb == "show" && mentions(properties, "Environment Credential") {
 			c.ask(ReasonSecret)
 		}
 	case verb == "show-environment":
@@ -93,7 +94,7 @@ func (c *call) serviceVerb(unit, verb string, record bool) {
 	case !listed("start restart reload enable", verb):
 		c.unrecognised()
 		return
-	case begins(strings.TrimPrefix(name, "systemd-"), "reboot poweroff halt kexec shutdown soft-reboot suspend hibernate ctrl-alt-del runlevel0 runlevel6"):
+	case isPowerUnit(name):
 		c.ask(ReasonReboot)
 	case strings.Contains(unit, "/"):
 		c.ask(ReasonStartup)
@@ -101,6 +102,8 @@ func (c *call) serviceVerb(unit, verb string, record bool) {
 		c.dynamic("Which services it means")
 	case strings.HasSuffix(unit, ".target") || listed("rescue emergency debug-shell", name):
 		c.askWhy(ReasonOutage, shown(unit)+" changes the state of the whole system.")
+	case listed(".mount .automount .swap .slice .scope", path.Ext(unit)):
+		c.askWhy(ReasonSystem, shown(unit)+" is a mount, swap space or a group of processes, not a service.")
 	case listed("ufw firewalld nftables iptables ip6tables netfilter-persistent", name):
 		c.ask(ReasonAccess)
 	case verb == "restart" && listed("networking network NetworkManager systemd-networkd dbus", name):
@@ -112,6 +115,26 @@ func (c *call) serviceVerb(unit, verb string, record bool) {
 		e.Services = appendNew(e.Services, ServiceOp{Name: unit, Verb: verb})
 	} else {
 		e.Opaque = true
+	}
+}
+
+// isPowerUnit recognises the units that restart, stop or suspend the machine.
+func isPowerUnit(name string) bool {
+	name = strings.TrimSuffix(name, path.Ext(name))
+	return strings.HasSuffix(name, "-reboot") || listed(`reboot poweroff halt kexec shutdown suspend hibernate hybrid-sleep suspend-then-hibernate
+		ctrl-alt-del runlevel0 runlevel6`, strings.TrimPrefix(name, "systemd-"))
+}
+
+func pm2(c *call) {
+	words := c.parse("--nostream --lines= --err --out --raw --timestamp --no-color -v").operands
+	verbs{
+		reads: "list ls l status show describe info logs", routine: "restart:* reload:*",
+		asks: map[Reason]string{ReasonOutage: "stop delete kill", ReasonSecret: "env jlist prettylist", ReasonStartup: "save startup"}, otherwise: ReasonCode,
+	}.judge(c, words)
+	for _, name := range after(words, 1) {
+		if listed("restart reload", words[0]) && (strings.Contains(name, "/") || mentions(name, ".js .cjs .mjs .yml .yaml")) {
+			c.askOpaque(ReasonCode, "It starts whatever "+shown(name)+" describes.")
+		}
 	}
 }
 
@@ -148,7 +171,7 @@ func supervisorctl(c *call) {
 func journalctl(c *call) {
 	a := c.parse(`-u|--unit= --user-unit= -t|--identifier= -T|--exclude-identifier= -p|--priority= --facility= -g|--grep= --case-sensitive?
 		-S|--since= -U|--until= -c|--cursor= --after-cursor= --show-cursor -b|--boot? -k|--dmesg -n|--lines? -r|--reverse -f|--follow -e|--pager-end
-		-x|--catalog -a|--all -l|--full --no-full -q|--quiet -m|--merge -o|--output= --output-fields= --utc --no-hostname --no-pager --no-tail
+		-x|--catalog -a|--all -l|--full --no-full -q|--quiet -m|--merge -o|--output= --output-fields= --utc -W|--no-hostname --no-pager --no-tail
 		--system --user --namespace= -D|--directory= -i|--file= --root= -M|--machine= -I --invocation= -N|--fields -F|--field= --truncate-newline
 		--list-boots --list-invocations --disk-usage --verify --header --list-catalog --vacuum-size= --vacuum-time= --vacuum-files= --rotate --flush --sync
 		--cursor-file> --setup-keys!system --update-catalog!system --relinquish-var!system` + gnu + numeric)

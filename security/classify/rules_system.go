@@ -12,24 +12,18 @@ func systemRules() family {
 		"lsns lslocks pwdx pmap": harmless(ProfileTrusted),
 		"ps":                     {judge: ps, profile: ProfileTrusted}, // confined, its wchan and exe columns are blank
 		"top":                    query(ProfileQuery, "-b -c -H -i -S -1 -n= -d= -p= -o= -u= -U= -w? -e= -E="),
-		"pidstat":                query(ProfileQuery, "-d -r -u -w -t -l -h -s -v -I -p= -C= -G= --human"),
-		"iotop":                  query(ProfileTrusted, "-b -o -P -a -k -t -q -n= -d= -p= -u="),
+		"pidstat":                query(ProfileQuery, "-d -r -u -w -t -l -h -s -v -I -R -U? -T= -p= -C= -G= --human"),
+		"iotop":                  query(ProfileTrusted, "-b|--batch -o|--only -P|--processes -a|--accumulated -k|--kilobytes -t|--time -q|--quiet -n|--iter= -d|--delay= -p|--pid= -u|--user="),
 		"slabtop":                query(ProfileQuery, "-o|--once -s|--sort="),
 		"smem":                   query(ProfileTrusted, "-r -k -t -u -w -p -s= -c= -P="),
-		"sar":                    query(ProfileQuery, "-A -b -B -d -p -q -r -S -u -v -w -W -h -F -n= -P= -s= -e= -f= --human"+numeric),
+		"sar":                    query(ProfileQuery, "-A -b -B -d -p -q -r -S -u -v -w -W -h -F -H -y -t -z -I -m= -i= -n= -P= -s= -e= -f= --human"+numeric),
 		"lsof":                   {judge: lsof, profile: ProfileTrusted},
 		"fuser":                  query(ProfileTrusted, "-v|--verbose -m|--mount -u|--user -a -s -n|--namespace= -4 -6 -k|--kill!process"),
 		"numactl":                getter(ProfileQuery, "-H|--hardware -s|--show", 0, ReasonProcess),
 		"dockerd containerd runc kubelet traefik prometheus": asks(ReasonProcess),
-		"lspci":      query(ProfileTrusted, "-v -k -n -m -t -D -s= -d="),
-		"lshw":       query(ProfileTrusted, "-short -json -businfo -sanitize -quiet -class|-C|-c="+oneDash),
-		"dmidecode":  query(ProfileTrusted, "-t|--type= -s|--string= -q"),
-		"sensors":    query(ProfileQuery, "-A -f -j -u"),
-		"nvidia-smi": getter(ProfileTrusted, "-L -q -i= -d= --query-gpu= --query-compute-apps= --format=", 0, ReasonSystem),
-		"date":       {judge: date},
-		"hostname":   getter(ProfileQuery, "-f|--fqdn|--long -s|--short -d|--domain -i|--ip-address -I|--all-ip-addresses -A|--all-fqdns -a", 0, ReasonSystem),
-		"hwclock":    query(ProfileTrusted, "-r|--show --get -u|--utc -v|--verbose"),
-		"dmesg": query(ProfileQuery, `-T|--ctime -H|--human -k|--kernel -u -x|--decode -t|--notime -e|--reltime -r|--raw -d -w|--follow -W -P|--nopager -J|--json
+		"date":     {judge: date},
+		"hostname": getter(ProfileQuery, "-f|--fqdn|--long -s|--short -d|--domain -i|--ip-address -I|--all-ip-addresses -A|--all-fqdns -a", 0, ReasonSystem),
+		"dmesg": query(ProfileQuery, `-T|--ctime -H|--human -k|--kernel -u -x|--decode -t|--notime -e|--reltime -r|--raw -d -S -w|--follow -W -P|--nopager -J|--json
 			-L|--color? -l|--level= -f|--facility= --since= --until= --time-format= -c|--read-clear!delete -C|--clear!delete -n=!system -D!system -E!system`+gnu),
 		"sysctl":                              {judge: sysctl, profile: ProfileTrusted},
 		"printenv":                            {judge: printenv},
@@ -42,8 +36,8 @@ func systemRules() family {
 		"auditctl":    lister(ProfileTrusted, "-l -s", "-l -s", ReasonSystem),
 		"ausearch":    query(ProfileQuery, "-m= -ts= -te= -k= -ua= -ui= -p= -c= -f= -x= -sv= -i --raw --start= --end="+oneDash),
 		"aureport":    query(ProfileQuery, "-au -l -a -x -i -ts= -te= --summary --failed --success"+oneDash),
-		"chronyc":     verbs{options: "-n -N -v -c -a", reads: "tracking:$ sources:$ sourcestats:$ activity:$ ntpdata:$ serverstats:$", otherwise: ReasonSystem}.rule(ProfileTrusted),
-		"ntpq":        {judge: func(c *call) { c.checkHosts(c.parse("-p -n -w").operands) }, profile: ProfileQuery},
+		"chronyc":     verbs{options: "-n -N -v -c -a", reads: "tracking:$ sources:$ sourcestats:$ activity:$ ntpdata:$ serverstats:$ clients:$ selectdata:$", otherwise: ReasonSystem}.rule(ProfileTrusted),
+		"ntpq":        {judge: ntpq, profile: ProfileQuery},
 		"ntpstat":     harmless(ProfileQuery),
 		"needrestart": {judge: needrestart, profile: ProfileTrusted},
 		"cloud-init":  verbs{options: "--long -l --format=", reads: "status", otherwise: ReasonSystem}.rule(ProfileQuery),
@@ -52,10 +46,20 @@ func systemRules() family {
 	}
 }
 
-// ps shows each process's environment when given BSD's "e".
-func ps(c *call) {
+func ntpq(c *call) {
+	a := c.parse("-p|--peers -n|--numeric -w|--wide")
+	if c.checkHosts(a.operands); !a.has("-p") {
+		c.changes(ReasonSystem) // it takes commands from its input
+	}
+}
+
+func ps(c *call) { c.checkProcessListing(c.args) }
+
+// checkProcessListing judges the arguments of ps, which shows each process's
+// environment when given BSD's "e".
+func (c *call) checkProcessListing(args []string) {
 	valued := false
-	for _, arg := range c.args {
+	for _, arg := range args {
 		bsd := !valued && !strings.HasPrefix(arg, "-")
 		flags, _, _ := strings.Cut(arg, "o")
 		if bsd && strings.Contains(flags, "e") || strings.Contains(arg, "environ") ||

@@ -29,6 +29,8 @@ func textRules() family {
 		"zgrep zegrep zfgrep bzgrep xzgrep zstdgrep": {judge: grep, feed: fedFiles},
 		"rg":                   {judge: ripgrep},
 		"diff":                 {judge: diff, feed: fedFiles},
+		"sdiff diff3":          query(ProfileRead, "-s -l -b -i -W -w= -m -a").reading(),
+		"objdump nm":           query(ProfileRead, "-p -f -h -x -t -T -d -D -C -u -g").reading(),
 		"zdiff":                reader(""),
 		"sort":                 {judge: sortLines},
 		"uniq":                 {judge: uniq},
@@ -39,7 +41,7 @@ func textRules() family {
 		"jq":                   {judge: jq},
 		"yq":                   {judge: yq},
 		"xmllint":              query(ProfileRead, "--noout --format --xpath= --nonet --html").reading(),
-		"tr seq expr numfmt factor cal ncal basename dirname yes tput uuidgen": harmless(ProfileRead),
+		"tr seq expr numfmt factor cal ncal basename dirname yes tput uuidgen zdump": harmless(ProfileRead),
 		"bc":             query(ProfileRead, "-l -q").reading(),
 		"man":            query(ProfileRead, "-k -f -w -a").reading(),
 		"whatis apropos": harmless(ProfileRead),
@@ -56,6 +58,8 @@ func (r rule) reading() rule {
 				c.changes(ReasonCode)
 			} else if strings.Contains(arg, "://") {
 				c.ask(ReasonEgress)
+			} else if strings.HasPrefix(arg, "@") {
+				c.dynamic("Which options the file " + shown(arg) + " adds")
 			} else if !strings.HasPrefix(arg, "-") || slices.Contains(c.args, "--") {
 				c.read(c.st.dir, arg)
 			}

@@ -2,6 +2,7 @@ package classify
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -9,7 +10,7 @@ import (
 
 const (
 	shells       = "sh bash dash ash"
-	shellOptions = `-c -e -u -x -o= -n -s --noprofile --norc -l|--login!code -i!code` + ordered
+	shellOptions = `-c -e -u -x -o= -O=!dynamic -n -s --noprofile --norc -l|--login!code -i!code` + ordered
 	sudoOptions  = `-n|--non-interactive -u|--user= -H|--set-home -E|--preserve-env -l|--list -U|--other-user= -k|--reset-timestamp -V
 		-g|--group=!access -i|--login!code -s|--shell!code -b|--background!process -S|--stdin!access -e|--edit!code -D|--chdir=!unknown -p|--prompt=` + ordered
 
@@ -18,32 +19,35 @@ const (
 
 func wrapperRules() family {
 	return family{
-		shells:                      {judge: shell},
-		"zsh ksh mksh fish":         {judge: func(c *call) { c.changes(ReasonCode); shell(c) }},
-		"sudo":                      {judge: sudo},
-		"env":                       {judge: env},
-		"command":                   {judge: commandBuiltin},
-		"xargs":                     {judge: xargs},
-		"watch":                     {judge: watch},
-		"su runuser":                {judge: su, profile: ProfileTrusted},
-		"timeout":                   wrapper("-s|--signal= -k|--kill-after= --preserve-status --foreground -v|--verbose"+gnu, 1, ""),
-		"nice":                      wrapper("-n|--adjustment="+numeric, 0, ""),
-		"ionice":                    wrapper("-c|--class= -n|--classdata= -t|--ignore -p|--pid=!process", 0, ""),
-		"stdbuf":                    wrapper("-i|--input= -o|--output= -e|--error=", 0, ""),
-		"time":                      wrapper("-p|--portability -v|--verbose -f|--format= -o|--output>", 0, ""),
-		"busybox":                   wrapper("--list", 0, ""),
-		"doas":                      wrapper("-n -u=", 0, ReasonAccess),
-		"exec builtin":              wrapper("-a= -c -l", 0, ReasonDynamic),
-		"nohup setsid":              wrapper("-f -w -c", 0, ReasonProcess),
-		"flock":                     wrapper("-n -x -s -w= -E= -o", 1, ReasonUnknown),
-		"taskset chrt":              wrapper("-c -a -p -r -f -i -b", 1, ReasonProcess),
-		"chroot":                    wrapper("--userspec=", 1, ReasonCode),
-		"nsenter unshare":           wrapper("-t|--target= -a|--all -m|--mount -u|--uts -i|--ipc -n|--net -p|--pid -f|--fork -r -U", 0, ReasonContainer),
-		"systemd-run":               wrapper("-u|--unit= -p|--property= --on-active= --on-calendar= --scope --wait --pipe --uid= -t -q", 0, ReasonStartup),
-		"strace ltrace":             wrapper("-p= -e= -o> -s= -f -c -t -T", 0, ReasonProcess),
-		"pkexec":                    wrapper("--user=", 0, ReasonAccess),
-		"python pypy":               {judge: interpreter},
-		"perl ruby node nodejs lua": {judge: interpreter},
+		shells:                       {judge: shell},
+		"zsh ksh mksh fish csh tcsh": {judge: func(c *call) { c.changes(ReasonCode); shell(c) }},
+		"sudo":                       {judge: sudo},
+		"env":                        {judge: env},
+		"command":                    {judge: commandBuiltin},
+		"xargs":                      {judge: xargs},
+		"watch":                      {judge: watch},
+		"su runuser":                 {judge: su, profile: ProfileTrusted},
+		"timeout":                    wrapper("-s|--signal= -k|--kill-after= --preserve-status --foreground -v|--verbose"+gnu, 1, ""),
+		"nice":                       wrapper("-n|--adjustment="+numeric, 0, ""),
+		"ionice":                     wrapper("-c|--class= -n|--classdata= -t|--ignore -p|--pid=!process", 0, "").orLookup(""),
+		"stdbuf":                     wrapper("-i|--input= -o|--output= -e|--error=", 0, ""),
+		"time":                       wrapper("-p|--portability -v|--verbose -f|--format= -o|--output>", 0, ""),
+		"busybox":                    wrapper("--list", 0, ""),
+		"doas":                       wrapper("-n -u=", 0, ReasonAccess),
+		"exec builtin":               wrapper("-a= -c -l", 0, ReasonDynamic),
+		"nohup setsid":               wrapper("-f -w -c", 0, ReasonProcess),
+		"flock":                      wrapper("-n -x -s -w= -E= -o", 1, ReasonUnknown),
+		"taskset":                    wrapper("-c -a -p", 1, ReasonProcess).orLookup("-c|--cpu-list -a"),
+		"chrt":                       wrapper("-a -p -r -f -i -b", 1, ReasonProcess).orLookup("-a -v"),
+		"prlimit":                    wrapper("-p|--pid=", 0, ReasonProcess).orLookup("--nofile --nproc --core --as --memlock --stack --raw --noheadings"),
+		"setpriv":                    wrapper("--reuid= --regid= --groups=", 0, ReasonAccess),
+		"chroot":                     wrapper("--userspec=", 1, ReasonCode),
+		"nsenter unshare":            wrapper("-t|--target= -a|--all -m|--mount -u|--uts -i|--ipc -n|--net -p|--pid -f|--fork -r -U", 0, ReasonContainer),
+		"systemd-run":                wrapper("-u|--unit= -p|--property= --on-active= --on-calendar= --scope --wait --pipe --uid= -t -q", 0, ReasonStartup),
+		"strace ltrace":              wrapper("-p= -e= -o> -s= -f -c -t -T", 0, ReasonProcess),
+		"pkexec":                     wrapper("--user=", 0, ReasonAccess),
+		"python pypy":                {judge: interpreter},
+		"perl ruby node nodejs lua":  {judge: interpreter},
 	}
 }
 
@@ -62,6 +66,22 @@ func wrapper(table string, own int, reason Reason) rule {
 		}
 		c.program(inner, c.st)
 	}}
+}
+
+// orLookup lets a wrapper show a running process's setting: -p, one id, and
+// otherwise only the flags given, without values.
+func (r rule) orLookup(flags string) rule {
+	wraps := r.judge
+	r.judge = func(c *call) {
+		a := parseArguments("-p|--pid "+flags, c.args)
+		sets := len(a.strangers) > 0 || slices.ContainsFunc(a.options, func(o option) bool { return o.value != "" })
+		if sets || !a.has("-p") || len(a.operands) != 1 || !isNumber(a.operands[0]) {
+			wraps(c)
+			return
+		}
+		c.needs(ProfileTrusted)
+	}
+	return r
 }
 
 func splitAssignments(words []string) (assignments, rest []string) {

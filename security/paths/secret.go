@@ -9,7 +9,7 @@ import (
 // systemSecrets are the fixed places that hold only credentials.
 const systemSecrets = `
 	/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/security/opasswd
-	/var/backups/shadow.bak /var/backups/gshadow.bak
+	/var/backups/shadow /var/backups/shadow.bak /var/backups/gshadow /var/backups/gshadow.bak
 	/etc/ssl/private /etc/pki/tls/private /etc/pki/CA/private
 	/etc/letsencrypt/archive /etc/letsencrypt/keys /etc/letsencrypt/accounts
 	/etc/wireguard /etc/ipsec.secrets /etc/ipsec.d/private /etc/swanctl/private /etc/ppp/chap-secrets /etc/ppp/pap-secrets
@@ -26,26 +26,30 @@ const systemSecrets = `
 	/etc/gitlab/gitlab-secrets.json /etc/gitlab/initial_root_password /etc/gitlab-runner/config.toml
 	/etc/ceph/ceph.client.admin.keyring /etc/pve/priv /etc/bind/rndc.key /etc/davfs2/secrets
 	/etc/nut/upsd.users /etc/shadowsocks-libev /var/lib/cloud/instance/user-data.txt /var/lib/jenkins/credentials.xml
-	/var/lib/jenkins/secrets /etc/dbconfig-common /var/lib/samba/private /var/cache/debconf/passwords.dat`
+	/var/lib/jenkins/secrets /etc/dbconfig-common /var/lib/samba/private /var/cache/debconf/passwords.dat
+	/var/lib/k0s/pki /var/lib/rancher/k3s/server/db /var/lib/rancher/rke2/server/db /var/lib/etcd`
 
 // homeSecrets are the same for an account, relative to its home directory.
 const homeSecrets = `
-	.gnupg .password-store .aws/credentials .aws/sso .azure .config/gcloud .config/doctl .config/hcloud .config/gh .config/hub
-	.config/glab-cli .config/rclone .config/sops .config/op .oci .kube/config .docker/config.json containers/auth.json .terraform.d
+	.gnupg .password-store .aws/credentials .aws/sso .aws/cli .azure .config/gcloud .config/doctl .config/hcloud .config/gh .config/hub
+	.config/glab-cli .config/rclone .config/sops .config/op .oci .kube .dockercfg .docker/config.json containers/auth.json .terraform.d
 	.netrc .pgpass .pg_service.conf .my.cnf .mylogin.cnf .git-credentials git/credentials .npmrc .pypirc .gem/credentials
 	.cargo/credentials .cargo/credentials.toml .m2/settings.xml .composer/auth.json .vault-token .s3cfg .boto .passwd-s3fs
 	.msmtprc .fetchmailrc .smbcredentials .erlang.cookie .google_authenticator .cloudflared .secrets .acme.sh/account.conf
 	.config/age borg/keys .config/helm .config/filezilla .mc/config.json .linode-cli .fly/config.yml .ansible_vault
-	.bash_history .zsh_history .mysql_history .psql_history .rediscli_history .python_history`
+	.terraformrc .yarnrc.yml .gradle/gradle.properties .vnc/passwd .muttrc
+	.ash_history .sh_history .sqlite_history .node_repl_history .dbshell .mongodb .bash_history .zsh_history .mysql_history .psql_history .rediscli_history .python_history`
 
 // secretFiles are recognised by name wherever they are.
 const secretFiles = `
 	.ssh .env .envrc cloudflare.ini .htpasswd htpasswd .htdigest wp-config.php LocalSettings.php configuration.php local_settings.py default/settings.php
 	etc/env.php config/database.yml config/parameters.yml config/config.php credentials.yml.enc llm_keys.json mcp_secrets.json
 	tokens.json token.json auth.json acme.json rclone.conf kubeconfig terraform.tfstate terraform.tfvars vault.yml .vault_pass
-	initialAdminPassword serviceaccount/token`
+	initialAdminPassword serviceaccount/token secrets credentials kubernetes.io~secret config.v2.json fish_history
+	restic/env openvpn/auth.txt mosquitto/passwd samba/smbpasswd chrony.keys ntp.keys ddclient.conf`
 
-const secretExtensions = `.pem .key .p12 .pfx .p8 .jks .keystore .ppk .kdbx .keytab .keyring .ovpn .env .tfstate .tfvars .kubeconfig .secret .secrets .token .htpasswd`
+const secretExtensions = `.pem .key .p12 .pfx .p8 .jks .keystore .ppk .kdbx .keytab .keyring .keyfile .private .psk .pwd .pass .password
+	.ovpn .env .tfstate .tfvars .kubeconfig .secret .secrets .token .htpasswd`
 
 // SecretPlaces lists where credentials are known to be kept, for a sandbox to
 // hide: files and directories, as patterns for filepath.Glob. Homes outside
@@ -180,9 +184,9 @@ func secretName(name string) bool {
 		return false
 	}
 	switch stem[strings.LastIndexAny(stem, "-_.")+1:] {
-	case "secret", "secrets", "credentials", "creds", "passwords", "apikey":
+	case "secret", "secrets", "credentials", "creds", "passwords", "apikey", "tfvars":
 		return true
-	case "password", "pass", "token", "key":
+	case "password", "passphrase", "pass", "token", "key", "keyfile":
 		return (extension == "" || extension == ".txt" || extension == ".json") && stem != "common-password" && stem != "apt-key"
 	}
 	return extension == ".json" && (strings.Contains(stem, "service-account") || strings.Contains(stem, "service_account"))
@@ -197,13 +201,19 @@ func holdsNoSecret(name string) bool {
 	return name == "authorized_keys" || name == "authorized_keys2" || name == "known_hosts"
 }
 
-// withoutCopySuffix turns the name of a backup into that of its original.
+// withoutCopySuffix takes one step from the name of a backup towards that of
+// its original: it drops an ending such as .bak2, -old, .gz or a part of a date.
 func withoutCopySuffix(name string) string {
-	switch extension := path.Ext(name); extension {
-	case ".bak", ".backup", ".old", ".orig", ".save", ".swp", ".tmp", ".new", ".copy", ".gz", ".xz", ".bz2", ".zst", ".1":
-		return strings.TrimSuffix(name, extension)
+	const longestName = 255
+	cut := strings.LastIndexAny(name, ".-_~")
+	if cut < 0 || len(name) > longestName {
+		return name
 	}
-	return strings.TrimSuffix(name, "~")
+	switch strings.TrimRight(name[cut+1:], "0123456789") {
+	case "", "bak", "bkp", "backup", "old", "orig", "save", "swp", "tmp", "new", "copy", "prev", "rpmsave", "gz", "xz", "bz", "zst":
+		return name[:cut]
+	}
+	return name
 }
 
 // ofProcess finds the entries of /proc that show a process's environment,

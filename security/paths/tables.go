@@ -16,7 +16,7 @@ const (
 		/etc/nsswitch.conf /etc/polkit-1 /etc/sssd /etc/krb5.conf /etc/ldap /etc/hosts.allow /etc/hosts.deny /etc/hosts.equiv
 		/etc/ufw /etc/default/ufw /etc/default/ssh /etc/iptables /etc/nftables.conf /etc/nftables /etc/nftables.d /etc/firewalld
 		/etc/sysconfig/iptables /etc/sysconfig/ip6tables /etc/sysconfig/sshd /etc/wireguard /etc/openvpn /etc/exports /etc/exports.d
-		/etc/dropbear /etc/adduser.conf /etc/default/useradd /etc/samba/smb.conf /etc/rsyncd.conf
+		/etc/dropbear /etc/sysusers.d /run/sysusers.d /etc/userdb /etc/adduser.conf /etc/default/useradd /etc/samba/smb.conf /etc/rsyncd.conf
 		.ssh .rhosts .shosts .k5login authorized_keys authorized_keys2 pg_hba.conf pg_ident.conf`
 
 	startupPlaces = `
