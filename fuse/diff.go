@@ -22,6 +22,8 @@ const (
 	maxDiffs      = 20
 	maxDiffBytes  = 16 << 10
 	filterTimeout = 20 * time.Second
+	// A script can be read in full, but the diff is all that shows of a file write.
+	maxWriteDiffBytes = 1 << 20
 )
 
 // drafts holds what each path will contain after the writes so far; nil is unknown.
@@ -95,8 +97,12 @@ func (p *planner) showDiff(old, next snapshot) {
 		if old.isSecret() || next.secret {
 			diff = hideValues(diff, p.authored(next))
 		}
-		if len(diff) > maxDiffBytes {
-			shown := diff[:strings.LastIndexByte(diff[:maxDiffBytes], '\n')+1]
+		limit := maxDiffBytes
+		if p.Work.File != nil {
+			limit = maxWriteDiffBytes
+		}
+		if len(diff) > limit {
+			shown := diff[:strings.LastIndexByte(diff[:limit], '\n')+1]
 			p.warn("The diff of %s is cut short: %d more lines are not shown.", old.Path, strings.Count(diff[len(shown):], "\n"))
 			diff = shown
 		}

@@ -243,7 +243,10 @@ func TestADiffShowsNoSecretValuesAndHasABound(t *testing.T) {
 	contains(t, cards, "+SEASONING=(hidden)", "-PORT=(hidden)\n+PORT=81\n PEPPER=(hidden)\n (hidden)")
 	equal(t, strings.Contains(cards, "s3same"), false)
 
-	long := card(b.prepare(b.write("long", strings.Repeat("a line\n", 100_000))))
+	contains(t, card(b.prepare(b.write("whole", strings.Repeat("a line\n", 10_000)+"the end\n"))), "+the end")
+	contains(t, card(b.prepare(b.write("huge", strings.Repeat("a line\n", 200_000)))), "more lines are not shown")
+	b.do(b.write("long", strings.Repeat("a line\n", 10_000)))
+	long := card(b.prepare(b.script("cp long longer")))
 	contains(t, long, "more lines are not shown")
 	equal(t, len(long) < 20_000, true)
 }

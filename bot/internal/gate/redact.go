@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/pipe-chatops/pipe/bot/internal/action"
@@ -50,9 +49,12 @@ func (g *Gate) maskedLines(diff, redacted string) (warnings []string) {
 			added = append(added, text)
 		}
 	}
-	shown := strings.Split(redacted, "\n")
+	shown := map[string]bool{}
+	for line := range strings.SplitSeq(redacted, "\n") {
+		shown[line] = true
+	}
 	for _, line := range strings.Split(g.config.Redactor.Command(strings.Join(added, "\n")), "\n") {
-		if strings.TrimSpace(line) == "" || slices.Contains(shown, "+"+line) {
+		if strings.TrimSpace(line) == "" || shown["+"+line] {
 			continue
 		}
 		// Hidden even by itself, a line holds a labelled value; otherwise a key or a block has swallowed it.
