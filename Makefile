@@ -47,6 +47,7 @@ test:
 
 lab:
 	$(GO) test -tags lab -count=1 -parallel 4 -timeout 15m ./bot/e2e/lab/...
+	$(GO) -C deploy/kubernetes/check test -count=1 .
 
 bench:
 	$(GO) test -run '^$$' -bench . -benchtime 1x ./bot/e2e/bench

@@ -69,6 +69,7 @@ func runCheck(cmd *cobra.Command, flags checkFlags, args []string) error {
 		return fmt.Errorf("cannot find the working directory; name one with --dir: %w", err)
 	}
 	if facts.Remote = flags.remote; !facts.Remote {
+		facts.Root = strings.TrimSuffix(cfg.Host.Root, "/")
 		proxies := inventory.New(inventory.Options{Root: cfg.Host.Root})
 		facts.ServedDomains = func() []string { return proxies.Domains(cmd.Context()) }
 	}

@@ -39,7 +39,7 @@ func Diagnose(ctx context.Context, cfg *config.Config, out io.Writer) error {
 		check func(context.Context) (string, error)
 	}{
 		{"Config", d.config}, {"Data", d.data}, {"Daemon", d.daemon}, {"Model", d.model}, {"Telegram", d.telegram}, {"Slack", d.slack},
-		{"Docker", d.docker}, {"Sandbox", d.sandbox}, {"Plugins", d.plugins}, {"Audit log", d.auditLog},
+		{"Docker", d.docker}, {"Sandbox", d.sandbox}, {"Host", d.host}, {"Plugins", d.plugins}, {"Audit log", d.auditLog},
 	} {
 		mark := "✓"
 		text, err := part.check(ctx)

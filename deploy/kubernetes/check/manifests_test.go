@@ -3,6 +3,8 @@
 package check
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os/exec"
 	"slices"
 	"strings"
@@ -26,11 +28,14 @@ func strictDecoder(t *testing.T) runtime.Decoder {
 	return serializer.NewCodecFactory(scheme, serializer.EnableStrict).UniversalDeserializer()
 }
 
-// render returns an overlay's objects. It contacts no cluster.
+// render returns an overlay's objects. Some builds of kubectl first ask their
+// cluster for its version, so the only one they are told of is the test's own.
 func render(t *testing.T, overlay string) (objects []runtime.Object) {
 	t.Helper()
 	var complaints strings.Builder
-	kustomize := exec.Command("kubectl", "kustomize", "../"+overlay)
+	cluster := httptest.NewServer(http.NotFoundHandler())
+	defer cluster.Close()
+	kustomize := exec.Command("kubectl", "--server="+cluster.URL, "kustomize", "../"+overlay)
 	kustomize.Env, kustomize.Stderr = append(kustomize.Environ(), "KUBECONFIG=/dev/null", "KUBERNETES_SERVICE_HOST="), &complaints
 	rendered, err := kustomize.Output()
 	if err != nil {

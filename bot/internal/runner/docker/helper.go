@@ -28,8 +28,7 @@ type Helper struct {
 type helperContainer struct {
 	id    string
 	ended <-chan struct{}
-	// stop removes the container. What it misses, Sweep finds at the next start.
-	stop  func() error
+	stop  func()
 	users int
 	idle  *time.Timer
 }
@@ -48,15 +47,15 @@ func (h *Helper) Exec(ctx context.Context, argv []string, stdin io.Reader, stdou
 func (h *Helper) Close() error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.retire()
+	h.retire()
+	return nil
 }
 
-func (h *Helper) retire() error {
-	c := h.current
-	if h.current = nil; c == nil {
-		return nil
+func (h *Helper) retire() {
+	if h.current != nil {
+		h.current.stop()
+		h.current = nil
 	}
-	return c.stop()
 }
 
 func (h *Helper) acquire(ctx context.Context) (c *helperContainer, err error) {
@@ -65,7 +64,7 @@ func (h *Helper) acquire(ctx context.Context) (c *helperContainer, err error) {
 	if h.current != nil {
 		select {
 		case <-h.current.ended:
-			_ = h.retire()
+			h.retire()
 		default:
 		}
 	}
@@ -89,7 +88,7 @@ func (h *Helper) release(c *helperContainer) {
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		if h.current == c && c.users == 0 {
-			_ = h.retire()
+			h.retire()
 		}
 	})
 }
@@ -115,9 +114,9 @@ func (h *Helper) launch(ctx context.Context) (*helperContainer, error) {
 	if err != nil {
 		return nil, errors.Join(err, l.remove(ctx, api, id))
 	}
-	return &helperContainer{id: id, ended: running.drained, stop: func() error {
+	return &helperContainer{id: id, ended: running.drained, stop: func() {
 		running.detach()
-		return l.remove(ctx, api, id)
+		_ = l.remove(ctx, api, id) // The engine may be removing it already.
 	}}, nil
 }
 
@@ -127,7 +126,7 @@ func (h *Helper) settings(self Self) (*container.Config, *container.HostConfig) 
 			Image: self.image, Entrypoint: []string{"cat"}, OpenStdin: true, StdinOnce: true,
 			User: "0:0", Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
 		}, &container.HostConfig{
-			PidMode: container.PidMode(self.pidMode), NetworkMode: "none", UsernsMode: "host", ReadonlyRootfs: true,
+			PidMode: container.PidMode(self.pidMode), NetworkMode: "none", UsernsMode: "host", ReadonlyRootfs: true, AutoRemove: true,
 			Privileged: len(h.Capabilities) == 0, CapAdd: h.Capabilities,
 			SecurityOpt: []string{"seccomp=unconfined", "apparmor=unconfined", "label=disable"},
 		}
