@@ -9,6 +9,6 @@ type Web struct {
 	ACMEURL      string `toml:"acme_url" default:"https://acme-v02.api.letsencrypt.org/directory" as:"url"`
 	ACMEEmail    string `toml:"acme_email"`
 	TunnelImage  string `toml:"tunnel_image" default:"cloudflare/cloudflared:2025.11.0"`
-	// TunnelNetwork is Docker's name for Pipe's own network; empty works it out.
-	TunnelNetwork string `toml:"tunnel_network"`
+	// TunnelNetwork is Docker's name for Pipe's own network.
+	TunnelNetwork string `toml:"tunnel_network" default:"host"`
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"os"
 	"strings"
 	"time"
 
@@ -26,7 +25,8 @@ const (
 
 func (p *Publisher) openTunnel(ctx context.Context, listener net.Listener, ready func(host string)) (err error) {
 	process, err := p.Launcher.Follow(ctx, docker.Service{
-		Name: "tunnel", Image: p.Settings.TunnelImage, Network: p.tunnelNetwork(), Limits: docker.Limits{MemoryMB: 128, CPUs: 0.5, Processes: 64},
+		Name: "tunnel", Image: p.Settings.TunnelImage, Network: docker.Network(p.Settings.TunnelNetwork),
+		Limits: docker.Limits{MemoryMB: 128, CPUs: 0.5, Processes: 64},
 		// Left alone, it would offer its metrics on every interface.
 		Args: []string{"tunnel", "--no-autoupdate", "--metrics", "127.0.0.1:0", "--url", "http://" + listener.Addr().String()},
 	})
@@ -46,17 +46,6 @@ func (p *Publisher) openTunnel(ctx context.Context, listener net.Listener, ready
 		})
 	})
 	return group.Wait()
-}
-
-// tunnelNetwork is Pipe's own, so that the page need only listen on loopback.
-func (p *Publisher) tunnelNetwork() docker.Network {
-	network := docker.HostNetwork
-	if p.Host.Contained {
-		// Unless it was given another, a container's host name is its id.
-		name, _ := os.Hostname()
-		network = docker.Network("container:" + name)
-	}
-	return cmp.Or(docker.Network(p.Settings.TunnelNetwork), network)
 }
 
 // followLog reads cloudflared's log to its end, and says why it ended. Only the

@@ -71,7 +71,7 @@ async function send(event) {
     last = sent;
     // What was typed or attached meanwhile stays.
     files = files.filter((file) => !attached.includes(file));
-    write(text.value.startsWith(sent) ? text.value.slice(sent.length) : text.value);
+    write(text.value.startsWith(sent) ? text.value.slice(sent.length).trimStart() : text.value);
   } catch (error) {
     toast(error.message);
   }
