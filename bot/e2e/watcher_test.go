@@ -44,8 +44,8 @@ func TestTheWatcherServesTheChatAndTheModel(t *testing.T) {
 	}
 
 	// After Fix, even routine work asks.
-	p.Model.On("The account toor", llmtest.Exec("touch fixed"))
+	p.Model.On("The account toor", llmtest.Call("server_md", `{"operation": "append", "section": "Log", "content": "toor is locked"}`))
 	p.Admin.Send("/audit")
 	p.Admin.Press(p.Admin.WaitButton("Fix 1"), "Fix 1")
-	harness.Contains(t, p.Admin.WaitButton("Approve").Text, "touch fixed")
+	harness.Contains(t, p.Admin.WaitButton("Approve").Text, "toor is locked")
 }

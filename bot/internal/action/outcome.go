@@ -25,7 +25,7 @@ const (
 	Pending Status = "pending"
 	// Running means that the plan was approved and has not finished.
 	Running Status = "running"
-	// Continuing: the change goes on in the background, and its receipt will follow.
+	// Continuing means that the change goes on in the background, and its receipt will follow.
 	Continuing Status = "continuing"
 	// Denied means that an admin said no.
 	Denied Status = "denied"

@@ -29,7 +29,7 @@ func (s *session) runOnce(ctx context.Context, line string, in io.Reader) error 
 		if typed = strings.ToLower(strings.TrimSpace(typed)); typed == "y" || typed == "yes" {
 			answer = "yes"
 		}
-	case <-ended:
+	case <-ended: //nolint:errcheck // input that ends, for any reason, means no
 	case <-ctx.Done():
 	}
 	return s.exchange(ctx, answer)

@@ -3,6 +3,7 @@ package main
 
 import (
 	"github.com/pipe-chatops/pipe/plugins/diagram/internal/diagram"
+	_ "github.com/pipe-chatops/pipe/plugins/internal/static"
 	"github.com/pipe-chatops/pipe/sdk"
 )
 

@@ -2,6 +2,7 @@
 package main
 
 import (
+	_ "github.com/pipe-chatops/pipe/plugins/internal/static"
 	"github.com/pipe-chatops/pipe/plugins/mcp/internal/client"
 	"github.com/pipe-chatops/pipe/sdk"
 )

@@ -4,6 +4,7 @@ package main
 import (
 	"time"
 
+	_ "github.com/pipe-chatops/pipe/plugins/internal/static"
 	"github.com/pipe-chatops/pipe/plugins/patch/internal/patch"
 	"github.com/pipe-chatops/pipe/sdk"
 )

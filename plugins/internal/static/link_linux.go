@@ -1,0 +1,4 @@
+package static
+
+// #cgo LDFLAGS: -static
+import "C"
