@@ -3,17 +3,19 @@
 package lab
 
 import (
+	"net/http/httptest"
 	"strings"
 	"testing"
 
 	"github.com/pipe-chatops/pipe/bot/e2e/harness"
 	"github.com/pipe-chatops/pipe/bot/e2e/lab/labtest"
 	"github.com/pipe-chatops/pipe/bot/internal/llm/llmtest"
+	"github.com/pipe-chatops/pipe/plugins/patch/patchtest"
 )
 
 const (
 	helperNote = "through a privileged helper container"
-	noHelpers  = `[ -z "$(docker ps --quiet --filter=name=pipe-task-host)" ]`
+	noHelpers  = `[ -z "$(docker ps --all --quiet --filter=name=pipe-task-host)" ]`
 	// helpersStarted counts every helper since the engine started.
 	helpersStarted = "docker events --since=0 --until=0s --filter=event=create --format='{{.Actor.Attributes.name}}' | grep pipe-task-host | wc -l"
 	inContainer    = labtest.HelperConfig + watching + "[workshop.images]\nshell = \"" + labtest.DebianImage + "\"\n[plugins.workshop]\n"
@@ -23,7 +25,11 @@ const (
 func TestTheImageLooksAfterItsHost(t *testing.T) {
 	t.Parallel()
 	o := &operator{t: t, Server: labtest.StartDockerHost(t)}
-	o.Pipe = o.ConfigurePipe(labtest.PipeOptions{Config: inContainer})
+	feeds := httptest.NewServer(patchtest.New(labFlaws()...))
+	t.Cleanup(feeds.Close)
+	o.Expose(feeds.URL)
+	o.Pipe = o.ConfigurePipe(labtest.PipeOptions{Config: inContainer + patchtest.Config(feeds.URL)})
+	installOldPackage(o.Server)
 	o.Run(`sed -i '/^PRETTY_NAME/s/=.*/="The Lab"/' /usr/lib/os-release; ln -s /etc/shop /srv/settings`)
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -34,9 +40,11 @@ func TestTheImageLooksAfterItsHost(t *testing.T) {
 
 	o.Compose("compose.yaml", "up --detach")
 	o.Await("docker exec pipe pipe health")
+	harness.Contains(t, o.Run("docker exec pipe pipe doctor || :"), "changed through the helper")
 	readsNeedNoHelper(o)
 	changesReachTheHost(o)
 	theWorkshopIsTheEngines(o)
+	thePatchIsTheHosts(o)
 	aPackageChangeOutlivesTheContainers(o)
 	o.Compose("compose.yaml", "down")
 	o.Await(noHelpers)
@@ -96,6 +104,12 @@ func changesReachTheHost(o *operator) {
 	o.Admin.Press(o.Admin.WaitButton("Approve"), "Approve")
 	o.Await("test ! -e /etc/shop/extra.sh")
 
+	o.approve("/run echo 'MaxAuthTries 5' >/etc/ssh/sshd_config.d/10-tries.conf && systemctl reload ssh")
+	o.Admin.Press(o.Admin.WaitButton("Keep"), "Keep")
+	o.Admin.Wait("Kept.")
+
+	o.Admin.Send("/run findmnt /")
+	o.Admin.Wait("repeat it with host: true")
 	o.Admin.Send("/run @host nginx -t")
 	o.Admin.Wait("test is successful")
 	o.Admin.Send("/run docker restart " + o.Run("docker inspect --format '{{.Id}}' pipe")[:12])
@@ -114,6 +128,14 @@ func theWorkshopIsTheEngines(o *operator) {
 	}
 }
 
+func thePatchIsTheHosts(o *operator) {
+	o.Viewer.Send("/vulns")
+	o.Viewer.Wait("lab-token 1.0-1: CVE-2026-1001")
+	o.Admin.Send("/patch")
+	o.Await("grep 1.0-2 /usr/share/lab/version")
+	o.Admin.Wait("Patch finished")
+}
+
 func aPackageChangeOutlivesTheContainers(o *operator) {
 	o.buildSlowPackage()
 	o.approve("/run dpkg -i /tmp/slow.deb")
@@ -130,6 +152,11 @@ func observingRefusesAtBothLevels(o *operator) {
 		o.Admin.Send("/run " + command)
 		o.Admin.Wait("outside observe mode")
 	}
+
+	o.Model.On("remember", llmtest.Call("server_md", `{"operation":"append","section":"Shop","content":"It is observed."}`), llmtest.Say("Remembered."))
+	o.Admin.Send("remember")
+	o.Admin.Wait("Remembered.")
+	o.Run("grep -r 'It is observed' --include=SERVER.md " + labtest.DataDir)
 
 	// These go round the gate, with all that Pipe's own process has.
 	const asPipe = "docker exec pipe as-reader chroot /hostfs "
