@@ -2,6 +2,7 @@
 package web
 
 import (
+	"bufio"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -195,6 +196,24 @@ func TestSignInLinkWorksOnce(t *testing.T) {
 	harness.Contains(t, deviceAt(t, base).Call("collect", body), "expired")
 	harness.Contains(t, p.Type("/web off"), "local page is closed")
 	harness.Lacks(t, p.Type("/status"), "Web page")
+}
+
+func TestPipeWebRunsADaemonIfThereIsNone(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t, harness.Options{NoTelegram: true, Config: listen})
+	cmd := p.Command(t.Context(), "web")
+	output, err := cmd.StdoutPipe()
+	harness.Must(t, err)
+	harness.Must(t, cmd.Start())
+	link, err := bufio.NewReader(output).ReadString('\n')
+	harness.Must(t, err)
+	base, key, _ := strings.Cut(strings.TrimSpace(link), "/#key=")
+	d := deviceAt(t, base)
+	d.Call("collect", fmt.Sprintf(`{"secret": %q}`, key))
+	d.Say("/status")
+	d.Wait("Sandbox")
+	harness.Must(t, cmd.Process.Signal(os.Interrupt))
+	harness.Must(t, cmd.Wait())
 }
 
 func TestPublishingPassesTheGate(t *testing.T) {

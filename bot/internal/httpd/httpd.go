@@ -46,6 +46,7 @@ func (s Server) Serve(ctx context.Context, listener net.Listener) error {
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 	defer cancel()
 	_ = server.Shutdown(grace) // What outlasts the grace is closed next.
-	defer func() { <-failed }()
-	return server.Close()
+	err := server.Close()
+	<-failed
+	return err
 }

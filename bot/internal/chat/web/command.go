@@ -112,7 +112,7 @@ func (s *Site) turnOff(ctx context.Context, call action.Call) action.Reply {
 		s.record(call.Session.Actor().Label(), "close the local page", "closed")
 		reply.Text = "The local page is closed. "
 	}
-	if s.publisher.State().Plan != (publish.Plan{}) {
+	if s.publisher.IsOn() {
 		if reply.Outcome = call.Do(ctx, action.One(publish.Plan{}.Change())).Outcome; reply.Outcome.Status != action.Done {
 			return reply
 		}

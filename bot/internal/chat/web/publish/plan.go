@@ -163,6 +163,12 @@ func (p *Publisher) caveat(way Way) string {
 	}
 }
 
+// IsOn reports whether the page is meant to be published, even if this process cannot do it.
+func (p *Publisher) IsOn() bool {
+	plan, err := p.read()
+	return plan != Plan{} || err != nil
+}
+
 func (p *Publisher) read() (plan Plan, err error) {
 	path := filepath.Join(p.DataDir, fileName)
 	if _, err = toml.DecodeFile(path, &plan); errors.Is(err, fs.ErrNotExist) {

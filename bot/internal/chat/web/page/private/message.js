@@ -4,7 +4,7 @@ import { button, call, size, toast, when } from './shell.js';
 
 // In the order of markup.Style's bits.
 const styleTags = ['strong', 'em', 's', 'code'];
-const marks = { '✓': 'passed', '✗': 'failed', '⚠': 'caution' };
+const marks = { '✓': 'passed', '✗': 'failed' };
 
 export const plain = (paragraph) => paragraph.spans.map((span) => span.text).join('');
 
@@ -22,18 +22,30 @@ function diff(text) {
   });
 }
 
-function warnings(text) {
-  return text.split(/(?<=\n)/).map((line) => (line.startsWith('⚠') ? el('span', { className: 'caution' }, line) : line));
+// prose sets each line apart, so that a list item can hang and a warning stand out.
+function prose(spans) {
+  const lines = [[]];
+  for (const { text, style } of spans) {
+    text.split('\n').forEach((part, i) => {
+      if (i > 0) lines.push([]);
+      if (part) lines.at(-1).push({ text: part, style });
+    });
+  }
+  return lines.map((line) => {
+    const start = line[0]?.text ?? '';
+    const kind = start.startsWith('⚠') ? 'caution' : /^ *(•|\d+\.) /.test(start) ? 'item' : '';
+    return el('span', { className: `line ${kind}` }, line.map(styled));
+  });
 }
 
-function paragraph(p, purpose) {
+function paragraph(p) {
   const text = plain(p);
   switch (p.kind) {
     case 'heading': return el('h3', { className: marks[text[0]] ?? '' }, text);
     case 'code': return el('pre', {}, text);
     case 'diff': return el('pre', { className: 'diff' }, diff(text));
     case 'quote': return el('blockquote', {}, p.spans.map(styled));
-    default: return el('p', {}, purpose === 'card' ? warnings(text) : p.spans.map(styled));
+    default: return el('p', {}, prose(p.spans));
   }
 }
 
@@ -55,7 +67,7 @@ async function press(data) {
 
 export function draw({ mine, purpose = '', paragraphs = [], buttons = [], files = [] }, id, time) {
   const node = el('article', { className: `message ${mine ? 'mine' : purpose}`, title: mine ? when(time) : '' },
-    paragraphs.map((p) => paragraph(p, purpose)),
+    paragraphs.map(paragraph),
     files.map((f, n) => file(f, `/files/${id}/${n}`, mine)),
     buttons.length > 0 && el('div', { className: 'buttons' }, buttons.map((b) => button(b.label, () => press(b.data), b.tone))));
   node.classList.toggle('open', buttons.length > 0);

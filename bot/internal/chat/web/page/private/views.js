@@ -52,5 +52,6 @@ function charts() {
 }
 
 export async function status(session) {
-  return [panel(draw(await reply('/status'))), session.menu.some((item) => item.name === 'chart') && charts()];
+  const drawn = session.menu.some((item) => item.name === 'chart') && charts();
+  return [panel(draw(await reply('/status'))), drawn];
 }
