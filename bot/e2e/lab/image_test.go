@@ -70,10 +70,10 @@ func readsNeedNoHelper(o *operator) {
 
 	// The link is absolute, and leads nowhere in Pipe's own container.
 	o.Model.On("look", llmtest.Call("change_directory", `{"path":"/srv/settings"}`), llmtest.ReadFile("/srv/settings/app.ini"),
-		llmtest.Say("Looked."))
+		llmtest.ReadFile("/hostfs/etc/cron.d/backup"), llmtest.Say("Looked."))
 	o.Viewer.Send("look")
 	o.Viewer.Wait("Looked.")
-	for _, text := range []string{"Host lab, The Lab.", "Now in /etc/shop", "= 4"} {
+	for _, text := range []string{"Host lab, The Lab.", "Now in /etc/shop", "= 4", "backup-shop"} {
 		if !o.Model.Last().Contains(text) {
 			o.t.Errorf("the model was not told %q", text)
 		}

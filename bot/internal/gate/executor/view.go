@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"io/fs"
+	"strings"
 
 	"github.com/pipe-chatops/pipe/security/classify"
 )
@@ -39,9 +40,17 @@ func (m Machine) judgeFiles(ctx context.Context, judge func(classify.Facts) clas
 }
 
 func (m Machine) judgeReadFile(ctx context.Context, path string) classify.Result {
-	return m.judgeFiles(ctx, func(facts classify.Facts) classify.Result { return classify.ReadFile(path, facts) })
+	return m.judgeFiles(ctx, func(facts classify.Facts) classify.Result { return classify.ReadFile(m.ownName(path), facts) })
 }
 
 func (m Machine) judgeWriteFile(ctx context.Context, path, content string) classify.Result {
-	return m.judgeFiles(ctx, func(facts classify.Facts) classify.Result { return classify.WriteFile(path, content, facts) })
+	return m.judgeFiles(ctx, func(facts classify.Facts) classify.Result { return classify.WriteFile(m.ownName(path), content, facts) })
+}
+
+// ownName also accepts a file of the host's by the name that Pipe's container has for it.
+func (m Machine) ownName(path string) string {
+	if rest, found := strings.CutPrefix(path, m.Facts.Root+"/"); found {
+		return "/" + rest
+	}
+	return path
 }
