@@ -40,6 +40,10 @@ func Parse(text string) (File, error) {
 	if err := yaml.Unmarshal([]byte(text), new(map[string]any)); err != nil {
 		return file, fmt.Errorf("it is not valid YAML: %w", err)
 	}
+	var root yaml.Node
+	if yaml.Unmarshal([]byte(text), &root) != nil || isEncoded(&root) {
+		return file, errors.New("it hides a value behind !!binary; write it as text")
+	}
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	if err := decoder.Decode(&file.top); err != nil {
 		return file, errors.New("it is empty")
@@ -52,6 +56,11 @@ func Parse(text string) (File, error) {
 		return file, errors.New("it has no readable services")
 	}
 	return file, nil
+}
+
+// isEncoded reports whether Compose would decode any value from base64.
+func isEncoded(node *yaml.Node) bool {
+	return node.ShortTag() == "!!binary" || slices.ContainsFunc(node.Content, isEncoded)
 }
 
 // Services returns the services' names, sorted.

@@ -19,6 +19,14 @@ type Review struct {
 	// Paths are those within the project that the file hands to Docker. They
 	// are harmless unless a symbolic link is on the way.
 	Paths []string
+
+	mounts []mount
+}
+
+// mount is a path within the project that a service mounts.
+type mount struct {
+	who, path string
+	writable  bool
 }
 
 // Review looks through the file.
@@ -36,6 +44,7 @@ func (f File) Review() Review {
 		r.files(who, service)
 		r.ports(who, service, f.ownNetworks())
 	}
+	r.nestedMounts()
 	for _, section := range []string{"volumes", "networks", "secrets", "configs"} {
 		entries := f.top.inner(section)
 		for _, name := range slices.Sorted(maps.Keys(entries)) {
@@ -57,6 +66,7 @@ func (r *Review) privileges(who string, service mapping) {
 		{"use_api_socket", "gets the Docker socket: it is root on the server"},
 		{"devices", "gets devices of the server's"},
 		{"device_cgroup_rules", "may open devices of the server's"},
+		{"runtime", "chooses its own container runtime"},
 		{"volumes_from", "takes over another container's mounts"},
 		{"provider", "runs a program on the server itself"},
 		{"extends", "extends another service, whose settings may not have been checked"},
@@ -92,10 +102,10 @@ func (r *Review) files(who string, service mapping) {
 	for _, volume := range service.list("volumes") {
 		if long := asMapping(volume); long != nil {
 			if source := long.text("source"); long.text("type") != "volume" && source != "" || isPath(source) {
-				r.path(who+" mounts", source)
+				r.mount(who, source, long.text("read_only") != "true")
 			}
 		} else if fields := split(volume.Value); len(fields) > 1 && isPath(fields[0]) || strings.Contains(fields[0], "$") {
-			r.path(who+" mounts", fields[0])
+			r.mount(who, fields[0], len(fields) != 3 || !slices.Contains(strings.Split(fields[2], ","), "ro"))
 		}
 	}
 	for _, key := range []string{"env_file", "label_file"} {
@@ -109,11 +119,35 @@ func (r *Review) files(who string, service mapping) {
 	build := service.inner("build")
 	context := cmp.Or(service.text("build"), build.text("context"), ".")
 	r.path(who+" is built from", context)
-	if file := build.text("dockerfile"); file != "" {
-		r.path(who+" is built from", path.Join(context, file))
+	if file := build.text("dockerfile"); path.IsAbs(file) {
+		r.path(who+" is built from", file)
+	} else if file != "" {
+		r.path(who+" is built from", context+"/"+file)
 	}
-	if slices.ContainsFunc([]string{"privileged", "entitlements", "ssh", "additional_contexts"}, build.set) || build.text("network") == "host" {
+	for _, image := range append(service.words("image"), build.words("tags")...) {
+		r.add("%s is built as %.100s, which replaces any image of that name on the server.", who, image)
+	}
+	if slices.ContainsFunc([]string{"privileged", "entitlements", "ssh", "additional_contexts", "cache_to"}, build.set) || build.text("network") == "host" {
 		r.add("%s is built with extra access to the server.", who)
+	}
+}
+
+func (r *Review) mount(who, source string, writable bool) {
+	r.path(who+" mounts", source)
+	if clean := path.Clean(source); clean == "." || slices.Contains(r.Paths, clean) {
+		r.mounts = append(r.mounts, mount{who, clean, writable})
+	}
+}
+
+// nestedMounts finds the mounts that a running service could replace with a
+// link, which Docker follows on the server at the next start.
+func (r *Review) nestedMounts() {
+	for _, inner := range r.mounts {
+		if slices.ContainsFunc(r.mounts, func(outer mount) bool {
+			return outer.writable && inner.path != outer.path && (outer.path == "." || strings.HasPrefix(inner.path, outer.path+"/"))
+		}) {
+			r.add("%s mounts %.200s from inside a writable mount, so the project's code could turn it into a link to anywhere on the server.", inner.who, inner.path)
+		}
 	}
 }
 

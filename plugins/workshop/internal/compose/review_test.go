@@ -44,6 +44,13 @@ func TestEachWayToTheHostIsSpelledOut(t *testing.T) {
 		{service: `env_file: [{path: /etc/shop.env}]`, want: "reads /etc/shop.env"},
 		{service: `build: /root`, want: "built from /root"},
 		{service: `build: {context: ., network: host}`, want: "extra access"},
+		{service: `build: {context: ., dockerfile: /etc/shadow}`, want: "built from /etc/shadow"},
+		{service: `build: {context: ., cache_to: ["type=local,dest=/etc"]}`, want: "extra access"},
+		{service: `build: ., image: "postgres:16"`, want: "built as postgres:16"},
+		{service: `build: {tags: [nginx]}`, want: "built as nginx"},
+		{service: `runtime: other`, want: "container runtime"},
+		{service: `volumes: [".:/app", "./data:/data:ro"]`, want: "turn it into a link"},
+		{service: `volumes: [{type: bind, source: ./a, target: /a}]}, db: {volumes: ["./a/b:/b"]`, want: "turn it into a link"},
 		{service: `extends: {file: b.yml, service: b}`, want: "extends"},
 		{service: `image: a`, rest: `include: [b.yml]`, want: "includes other files"},
 		{service: `image: a`, rest: `volumes: {v: {driver_opts: {o: bind, device: /etc}}}`, want: "really /etc"},
@@ -69,7 +76,7 @@ services:
     <<: *common
     build: ./web
     ports: ["8080:80", "127.0.0.1:${P:-81}:81", 9000, {target: 82, published: 82}]
-    volumes: [".:/app", "./conf/a.conf:/a.conf:ro", "data:/data", /anonymous]
+    volumes: [".:/app:ro", "./conf/a.conf:/a.conf:ro", "data:/data", /anonymous]
     environment:
       URL: postgres://shop:[REDACTED: password]@db/shop
   db: {image: postgres, networks: {back: {}}, ports: ["5432:5432"]}
@@ -91,6 +98,7 @@ func TestAFileThatComposeCouldReadOtherwiseIsRejected(t *testing.T) {
 		"", "[", "- a", "web: {image: a}", "services: [a]",
 		"services: {a: {image: a}}\n---\nservices: {a: {privileged: true}}",
 		"services: {a: {build: {context: ., context: /}}}",
+		"services: {a: {volumes: [!!binary Lzovag==]}}",
 		"a: &a {<<: *a}\nservices: {a: *a}",
 	} {
 		if _, err := Parse(text); err == nil {
