@@ -82,7 +82,7 @@ func (p *plugin) plan(ctx context.Context, call *sdk.Call, report scan.Report, r
 	last := loadState(call)
 	maps.DeleteFunc(last.Paused, func(_ string, since time.Time) bool { return r.again || p.now().Sub(since) > pause })
 	planner := remedy.Planner{
-		Reader: scan.Reader{Call: call}, Now: p.now(), HubURL: s.HubURL, NoDocker: workshop.NoDocker,
+		Reader: scan.Reader{Call: call}, Now: p.now(), HubURL: s.HubURL, NoDocker: workshop.NoDocker, Workshop: workshop.Dir,
 		Images: map[string]string{}, Paused: last.Paused, Digests: last.Digests,
 	}
 	maps.Copy(planner.Images, workshop.Images)

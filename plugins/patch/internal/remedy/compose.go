@@ -67,6 +67,8 @@ func (p *Planner) findService(ctx context.Context, c server.Container) (service,
 	case !namePattern().MatchString(c.Project) || !namePattern().MatchString(c.Service) || !namePattern().MatchString(c.Name) ||
 		!namePattern().MatchString(c.ImageID) || !allPlain(c.ComposeFiles):
 		return s, errLabels
+	case slices.ContainsFunc(c.ComposeFiles, p.inWorkshop):
+		return s, errWorkshop
 	case !imagePattern().MatchString(c.Image) || strings.HasPrefix(strings.TrimPrefix(c.Image, "sha256:"), c.ImageID):
 		return s, errors.New("it is pinned to one exact image")
 	case c.Service == "pipe" || path.Base(splitImage(c.Image).repository) == "pipe":
@@ -89,7 +91,18 @@ func (p *Planner) findService(ctx context.Context, c server.Container) (service,
 	if !scan.PlainPath(s.dir) || !allPlain(s.envFiles) {
 		return s, errLabels
 	}
+	if p.inWorkshop(s.dir) || slices.ContainsFunc(s.envFiles, p.inWorkshop) {
+		return s, errWorkshop
+	}
 	return s, s.readFiles(ctx, p.Reader)
+}
+
+// A project's own code, or a pull, can have rewritten its Compose file since
+// anyone saw it, and a patch would bring that up unasked.
+var errWorkshop = errors.New("it belongs to the workshop, where only /project run deploys")
+
+func (p *Planner) inWorkshop(name string) bool {
+	return p.Workshop != "" && within(name, path.Clean(p.Workshop))
 }
 
 func allPlain(paths []string) bool {

@@ -80,6 +80,8 @@ type Planner struct {
 	Images map[string]string
 	// NoDocker says why there are no containers, if there are none.
 	NoDocker string
+	// Workshop is the directory of projects whose files nobody vouches for.
+	Workshop string
 	// Paused holds the keys of parts that lately did not help.
 	Paused map[string]time.Time
 	// Digests holds each earlier Part.Digest by its image.
