@@ -71,6 +71,7 @@ func TestProtectedNamesAlwaysAsk(t *testing.T) {
 	facts.Protected = []string{"postgresql", "billing-*", "/srv/data"}
 	for _, command := range []string{
 		"systemctl restart postgresql.service", "systemctl reload postgresql@16-main", "service postgresql start", "systemctl restart 'postg*'",
+		"apt-get install --only-upgrade curl postgresql-16", "apt-get install postgresql:amd64=16.1", "dnf remove billing-api", "apt-get -y upgrade",
 		"docker restart billing-db", "docker restart 3f2a91", "docker rm $(docker ps -q)", "docker exec billing-db touch a",
 		"cd /srv/shop && docker compose down", "docker compose -p billing restart db", "kubectl rollout restart deploy/billing-api",
 		"apt-get install postgresql", "pkill postgresql", "echo a > link/f", "chown -R app /srv", "rm -r /srv", "rsync a /srv/data/", "cd /srv/data && make",
@@ -80,6 +81,7 @@ func TestProtectedNamesAlwaysAsk(t *testing.T) {
 	}
 	for _, e := range []example{
 		{"safe", "systemctl status postgresql; docker logs billing-db; cat /srv/data/f"},
+		{"routine", "apt-get update && apt-get install -y curl libpostgresql-jdbc-java"},
 		{"routine", "systemctl restart nginx; touch /srv/database; cd /srv/shop && docker compose restart web"},
 	} {
 		e.check(t, facts)

@@ -62,12 +62,18 @@ func languageTool(options, reads string) rule {
 func (c *call) changesPackages() {
 	c.routineOpaque()
 	c.effects().Packages = true
+	for _, arg := range c.args {
+		c.touchPackage(arg)
+	}
 }
 
 // installs judges installing or upgrading the named packages from the system's
 // own repositories.
 func (c *call) installs(names []string) {
 	c.changesPackages()
+	if len(names) == 0 {
+		c.touchPackage("*")
+	}
 	for _, name := range names {
 		switch {
 		case strings.ContainsAny(name, "/"+unknown) || mentions(name, "://") || slices.ContainsFunc([]string{".deb", ".rpm", ".apk"}, func(s string) bool { return strings.HasSuffix(name, s) }):

@@ -74,6 +74,19 @@ func (j *judge) touchName(name string) {
 	}
 }
 
+// touchPackage judges changing a package, which may restart the service that it
+// is named after: postgresql-16 counts as postgresql.
+func (j *judge) touchPackage(name string) {
+	if end := strings.IndexAny(name, "=:"); end >= 0 {
+		name = name[:end]
+	}
+	for _, protected := range j.facts.Protected {
+		if !strings.HasPrefix(protected, "/") && (matchesName(name, protected) || matchesName(name, bareName(protected)+"-*") || strings.Contains(name, unknown)) {
+			j.askWhy(ReasonProtected, shown(protected)+" is marked as protected.")
+		}
+	}
+}
+
 // touchPath judges changing a file or, with tree set, all beneath it.
 func (j *judge) touchPath(p place, tree bool) {
 	above := func(own string) bool { return tree && p.is(func(dir string) bool { return paths.Within(own, dir) }) }
