@@ -37,7 +37,7 @@ type Plan struct {
 	Ask bool `json:"ask,omitempty"`
 	// Quiet keeps plain reads out of the progress display. They are still audited.
 	Quiet bool `json:"quiet,omitempty"`
-	// DryRun runs nothing: the outcome is Previewed.
+	// DryRun runs nothing: the outcome is Previewed, and lists the steps without their diffs.
 	DryRun bool `json:"dry_run,omitempty"`
 	// ReadOnly fails a plan that is more than plain reads, which would otherwise run or ask.
 	ReadOnly bool `json:"read_only,omitempty"`

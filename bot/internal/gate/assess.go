@@ -193,6 +193,10 @@ func (r *run) describe() string {
 	for i, s := range r.steps {
 		lines = append(lines, fmt.Sprintf("%d. %s", i+1, s.name()))
 		preview := s.prepared.Preview
+		// A diff quotes the file, which would let a plugin read it with no grant, question or audit line.
+		if r.plan.Plugin.Name != "" {
+			preview.Diffs = nil
+		}
 		for _, line := range slices.Concat(preview.Diffs, preview.Notes, preview.Warnings, []string{preview.Undo}) {
 			if line != "" {
 				lines = append(lines, "   "+line)

@@ -23,6 +23,20 @@ func WithImpatience(ctx context.Context, impatient <-chan struct{}) context.Cont
 	return context.WithValue(ctx, impatienceKey{}, impatient)
 }
 
+type asideKey struct{}
+
+// WithAside has aside called before each plan whose typing was its approval.
+// Such a plan asks nothing more and may be long, so its conversation can go on.
+func WithAside(ctx context.Context, aside func()) context.Context {
+	return context.WithValue(ctx, asideKey{}, aside)
+}
+
+func stepAside(ctx context.Context) {
+	if aside, ok := ctx.Value(asideKey{}).(func()); ok {
+		aside()
+	}
+}
+
 // continuing owns the commands that may outlast their callers.
 type continuing struct {
 	group sync.WaitGroup

@@ -135,6 +135,7 @@ func (g *Gate) dispatch(ctx context.Context, r *run) (action.Outcome, error) {
 	case policy.RunYolo:
 		r.mark = audit.Yolo
 	case policy.RunApproved:
+		stepAside(ctx)
 	default:
 		return g.ask(ctx, r, decision.Why, request.TwoPerson)
 	}

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/pipe-chatops/pipe/bot/internal/action"
 	"github.com/pipe-chatops/pipe/bot/internal/chat"
+	"github.com/pipe-chatops/pipe/bot/internal/gate"
 )
 
 const flushLimit = 10 * time.Second
@@ -54,7 +56,12 @@ func (r *Router) enqueue(ctx context.Context, m message) error {
 				return
 			}
 			r.settleOpen(ctx, c, "A newer message replaced this request.")
-			defer r.holdCards(ctx, c)()
+			release := sync.OnceFunc(r.holdCards(ctx, c))
+			defer release()
+			ctx = gate.WithAside(ctx, sync.OnceFunc(func() {
+				release()
+				r.queues.setAside(c)
+			}))
 			// Otherwise a kill could report a request with a live card as cut off.
 			defer r.inbound.finish(ctx, m)
 		}

@@ -39,7 +39,8 @@ type conversation struct {
 	// The rest is guarded by queues.mu.
 	jobs    []job
 	current *job
-	cancel  context.CancelCauseFunc
+	// started holds the current job and those that were set aside.
+	started []*job
 	// nudge tells the current job that a message waits behind it.
 	nudge context.CancelFunc
 	aside int
@@ -54,6 +55,8 @@ type job struct {
 	key string
 	// immediate jobs do not wait behind others.
 	immediate bool
+	// cancel is set when the job leaves the queue.
+	cancel context.CancelCauseFunc
 }
 
 // queues owns the conversations and their goroutines. An idle conversation has none.
@@ -94,11 +97,11 @@ func (q *queues) add(id action.Conversation, j job) error {
 	switch {
 	case q.closed:
 		return errShutdown
-	case slices.ContainsFunc(c.jobs, same) || (c.current != nil && same(*c.current)):
+	case slices.ContainsFunc(c.jobs, same) || slices.ContainsFunc(c.started, func(other *job) bool { return same(*other) }):
 		return errQueued
 	case c.current == nil:
-		ctx := q.begin(c, j)
-		q.workers.Go(func() { q.work(ctx, c, j) })
+		c.jobs = append(c.jobs, j)
+		q.advance(c)
 	case j.immediate && c.aside < maxAside:
 		c.aside++
 		q.workers.Go(func() {
@@ -118,29 +121,37 @@ func (q *queues) add(id action.Conversation, j job) error {
 	return nil
 }
 
-func (q *queues) begin(c *conversation, j job) context.Context {
+// advance starts the next job, if there is one. The caller holds q.mu.
+func (q *queues) advance(c *conversation) {
+	if c.current = nil; len(c.jobs) == 0 || q.closed {
+		return
+	}
+	j := new(c.jobs[0])
+	c.jobs = slices.Delete(c.jobs, 0, 1)
 	ctx, cancel := context.WithCancelCause(q.ctx)
 	nudged, nudge := context.WithCancel(context.Background())
-	c.current, c.cancel, c.nudge = &j, cancel, nudge
+	j.cancel, c.current, c.started, c.nudge = cancel, j, append(c.started, j), nudge
 	if slices.ContainsFunc(c.jobs, func(waiting job) bool { return waiting.drop != nil }) {
 		nudge()
 	}
-	return gate.WithImpatience(ctx, nudged.Done())
+	q.workers.Go(func() {
+		q.guard(gate.WithImpatience(ctx, nudged.Done()), c, *j)
+		cancel(nil)
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		c.started = slices.DeleteFunc(c.started, func(other *job) bool { return other == j })
+		if c.current == j {
+			q.advance(c)
+		}
+	})
 }
 
-func (q *queues) work(ctx context.Context, c *conversation, j job) {
-	for more := true; more; {
-		q.guard(ctx, c, j)
-		q.mu.Lock()
-		c.cancel(nil)
-		c.current = nil
-		if more = len(c.jobs) > 0 && !q.closed; more {
-			j = c.jobs[0]
-			c.jobs = slices.Delete(c.jobs, 0, 1)
-			ctx = q.begin(c, j)
-		}
-		q.mu.Unlock()
-	}
+// setAside lets the queue go on without the current job, which must be the
+// caller. That job can still be stopped.
+func (q *queues) setAside(c *conversation) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.advance(c)
 }
 
 func (q *queues) guard(ctx context.Context, c *conversation, j job) {
@@ -152,12 +163,13 @@ func (q *queues) guard(ctx context.Context, c *conversation, j job) {
 	j.run(ctx, c)
 }
 
-// stop cancels the job under way and discards the messages behind it.
+// stop cancels the jobs under way and discards the messages behind them.
 func (q *queues) stop(c *conversation) (wasBusy bool, dropped int) {
 	var drops []func()
 	q.mu.Lock()
-	if wasBusy = c.current != nil; wasBusy {
-		c.cancel(errStopped)
+	wasBusy = len(c.started) > 0
+	for _, j := range c.started {
+		j.cancel(errStopped)
 	}
 	c.jobs = slices.DeleteFunc(c.jobs, func(j job) bool {
 		if j.drop != nil {
@@ -176,7 +188,7 @@ func (q *queues) forgetIdle() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for id, c := range q.byID {
-		if c.current == nil && time.Since(c.used) > forgetAfter && !c.scope.Yolo() {
+		if len(c.started) == 0 && time.Since(c.used) > forgetAfter && !c.scope.Yolo() {
 			delete(q.byID, id)
 		}
 	}
