@@ -33,6 +33,7 @@ func (a *App) wireContainers(context.Context) error {
 	})
 	a.gate.Handle(action.KindClone, executor.Clone{
 		Server: changes, Cloner: git.Cloner{Timeout: workshop.CloneTimeout, MaxMB: workshop.CloneMaxMB}, Scratch: filepath.Join(a.config.DataDir, "clones"),
+		HoldsSecret: a.secrets.HoldsSecret,
 	})
 	a.inspectors[string(sdkserver.QueryWorkshop)] = a.inspectWorkshop
 	return nil

@@ -34,7 +34,8 @@ type Clone struct {
 	Server
 	Cloner git.Cloner
 	// Scratch holds copies that are only read.
-	Scratch string
+	Scratch     string
+	HoldsSecret func(text string) bool
 }
 
 func (c Clone) Assess(ctx context.Context, request gate.Request) (gate.Assessment, error) {
@@ -61,6 +62,13 @@ func (c Clone) Assess(ctx context.Context, request gate.Request) (gate.Assessmen
 	}
 	if isInternal(source.Host()) {
 		assessment.Result = classify.Merge(assessment.Result, asks(classify.ReasonEgress, source.Host()+" is not a public address."))
+	}
+	if c.HoldsSecret(clone.URL) || c.HoldsSecret(clone.Ref) {
+		assessment.Summary = "clone(an address that holds a secret)"
+		assessment.Result = classify.Result{
+			Verdict: classify.Forbidden, Reason: classify.ReasonSecret,
+			Sentence: "The address holds what looks like a secret, and secrets stay on this server.",
+		}
 	}
 	assessment.Effects.Hosts = []string{source.Host()}
 	return assessment, nil

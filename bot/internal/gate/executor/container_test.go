@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 	"github.com/pipe-chatops/pipe/bot/internal/runner/git/gittest"
 	"github.com/pipe-chatops/pipe/fuse"
 	"github.com/pipe-chatops/pipe/security/classify"
+	"github.com/pipe-chatops/pipe/security/redact"
 )
 
 // bumper stands in for a container that rewrites a lockfile and exits with the code.
@@ -117,6 +119,7 @@ func TestACloneCollectsTextAndKeepsNothing(t *testing.T) {
 	t.Setenv("GIT_SSL_CAINFO", server.CAFile)
 	url := server.Commit("skills", map[string]string{"a/SKILL.md": "text", "a/run.sh": "", "b/SKILL.md": "-> " + server.CAFile, "c/SKILL.md": "\x00"})
 	e := executor.Clone{Server: containerIn(t, "/absent", nil).Server, Cloner: git.Cloner{Timeout: time.Minute, MaxMB: 5}, Scratch: t.TempDir()}
+	e.HoldsSecret = redact.New().HoldsSecret
 	job := jobFor(t, e, action.Action{Clone: &action.Clone{URL: url, Collect: []string{"SKILL.md"}}})
 	result, err := e.Run(t.Context(), job)
 	var got action.Checkout
@@ -129,5 +132,19 @@ func TestACloneCollectsTextAndKeepsNothing(t *testing.T) {
 	}
 	if left, _ := os.ReadDir(e.Scratch); !reflect.DeepEqual(got, want) || len(left) > 0 || !job.Assessment.Taints {
 		t.Errorf("got %+v, leaving %v; want %+v", got, left, want)
+	}
+}
+
+// These addresses are only judged; nothing is sent.
+func TestACloneCarriesNoSecretOut(t *testing.T) {
+	t.Parallel()
+	const secret = "correct-horse-battery"
+	e := executor.Clone{Server: containerIn(t, "/absent", nil).Server, HoldsSecret: redact.New(secret).HoldsSecret}
+	for _, clone := range []action.Clone{{URL: "https://example.org/" + secret}, {URL: "git@example.org:a/b", Ref: secret}} {
+		clone.Collect = []string{"SKILL.md"}
+		got, err := e.Assess(t.Context(), gate.Request{Action: action.Action{Clone: &clone}})
+		if err != nil || got.Verdict != classify.Forbidden || strings.Contains(got.Summary, secret) {
+			t.Errorf("%+v: %+v, %v", clone, got, err)
+		}
 	}
 }

@@ -67,6 +67,10 @@ func (f *Fetch) setHeaders(request *http.Request, o outgoing, plugin string) []s
 	request.Header.Del("Accept-Encoding")
 	credentials, secrets := f.Credentials(request.Context(), plugin, o.origin)
 	maps.Copy(request.Header, credentials)
+	if len(secrets) > 0 {
+		// Fetched in pieces, an echoed secret would get past withhold.
+		request.Header.Del("Range")
+	}
 	return secrets
 }
 
