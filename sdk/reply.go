@@ -21,8 +21,6 @@ type Reply struct {
 	// in a new process.
 	State []byte
 
-	// Prompt, from a slash command, starts a model turn with this text.
-	Prompt string
 	// URLs may be fetched unasked from now on. It needs Grants.Search.
 	URLs []string
 	// Findings, from a section of PageAudit, count towards the score.
@@ -66,7 +64,7 @@ type Finding struct {
 
 func (r Reply) encode() *wire.Reply {
 	reply := &wire.Reply{
-		Text: valid(r.Text), Verbatim: valid(r.Verbatim), Prompt: valid(r.Prompt),
+		Text: valid(r.Text), Verbatim: valid(r.Verbatim),
 		Files: encodeFiles(r.Files), Buttons: encodeButtons(r.Buttons), State: r.State,
 	}
 	for _, url := range r.URLs {

@@ -113,7 +113,7 @@ func (r *Run) serve(request *wire.Request, answer *wire.Answer) (err error) {
 func (r *Run) finish(reply *wire.Reply) {
 	r.Reply = sdk.Reply{
 		Text: reply.GetText(), Verbatim: reply.GetVerbatim(), Files: files(reply.GetFiles()), Buttons: buttons(reply.GetButtons()),
-		State: reply.GetState(), Prompt: reply.GetPrompt(), URLs: reply.GetUrls(),
+		State: reply.GetState(), URLs: reply.GetUrls(),
 	}
 	for _, f := range reply.GetFindings() {
 		r.Findings = append(r.Findings, sdk.Finding{Severity: sdk.Severity(f.GetSeverity()), Title: f.GetTitle(), Detail: f.GetDetail(), Fix: f.GetFix()})

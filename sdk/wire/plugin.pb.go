@@ -1508,9 +1508,8 @@ type Reply struct {
 	Outcome uint64 `protobuf:"varint,6,opt,name=outcome,proto3" json:"outcome,omitempty"`
 	// Handed back in Resume if the call ended at an approval.
 	State         []byte     `protobuf:"bytes,7,opt,name=state,proto3" json:"state,omitempty"`
-	Prompt        string     `protobuf:"bytes,8,opt,name=prompt,proto3" json:"prompt,omitempty"`
-	Urls          []string   `protobuf:"bytes,9,rep,name=urls,proto3" json:"urls,omitempty"`
-	Findings      []*Finding `protobuf:"bytes,10,rep,name=findings,proto3" json:"findings,omitempty"`
+	Urls          []string   `protobuf:"bytes,8,rep,name=urls,proto3" json:"urls,omitempty"`
+	Findings      []*Finding `protobuf:"bytes,9,rep,name=findings,proto3" json:"findings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1592,13 +1591,6 @@ func (x *Reply) GetState() []byte {
 		return x.State
 	}
 	return nil
-}
-
-func (x *Reply) GetPrompt() string {
-	if x != nil {
-		return x.Prompt
-	}
-	return ""
 }
 
 func (x *Reply) GetUrls() []string {
@@ -2362,7 +2354,7 @@ const file_sdk_wire_plugin_proto_rawDesc = "" +
 	"\x05title\x18\x01 \x01(\tR\x05title\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12*\n" +
 	"\x05files\x18\x03 \x03(\v2\x14.pipe.plugin.v1.FileR\x05files\x120\n" +
-	"\abuttons\x18\x04 \x03(\v2\x16.pipe.plugin.v1.ButtonR\abuttons\"\xbc\x02\n" +
+	"\abuttons\x18\x04 \x03(\v2\x16.pipe.plugin.v1.ButtonR\abuttons\"\xa4\x02\n" +
 	"\x05Reply\x12\x14\n" +
 	"\x05error\x18\x01 \x01(\tR\x05error\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x1a\n" +
@@ -2370,11 +2362,9 @@ const file_sdk_wire_plugin_proto_rawDesc = "" +
 	"\x05files\x18\x04 \x03(\v2\x14.pipe.plugin.v1.FileR\x05files\x120\n" +
 	"\abuttons\x18\x05 \x03(\v2\x16.pipe.plugin.v1.ButtonR\abuttons\x12\x18\n" +
 	"\aoutcome\x18\x06 \x01(\x04R\aoutcome\x12\x14\n" +
-	"\x05state\x18\a \x01(\fR\x05state\x12\x16\n" +
-	"\x06prompt\x18\b \x01(\tR\x06prompt\x12\x12\n" +
-	"\x04urls\x18\t \x03(\tR\x04urls\x123\n" +
-	"\bfindings\x18\n" +
-	" \x03(\v2\x17.pipe.plugin.v1.FindingR\bfindings\"B\n" +
+	"\x05state\x18\a \x01(\fR\x05state\x12\x12\n" +
+	"\x04urls\x18\b \x03(\tR\x04urls\x123\n" +
+	"\bfindings\x18\t \x03(\v2\x17.pipe.plugin.v1.FindingR\bfindings\"B\n" +
 	"\x04File\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04mime\x18\x02 \x01(\tR\x04mime\x12\x12\n" +

@@ -102,10 +102,10 @@ func describeGrants(m *wire.Manifest) []string {
 		"read_file":  "read files, with secrets redacted; a secret file asks first",
 		"write_file": "write files, by the same rules as the model",
 		"fetch":      "fetch public addresses that you typed or a search found; others ask first",
-		"clone":      "clone git repositories",
-		"container":  "run hardened containers",
+		"clone":      "clone git repositories and read their files, also private ones that this server's SSH keys open",
+		"container":  "run its own code, unasked, in containers that see a workshop project and can reach any network, private ones too",
 		"service":    "call the tools of approved MCP servers",
-		"registry":   "change Pipe's memory, skills, targets, routines and MCP servers, by the same rules as the model",
+		"registry":   "change Pipe's memory, skills, targets, routines and MCP servers, asking each time",
 		"inspect":    "see what runs here: ports, units, containers, sites, accounts",
 	}
 	var lines []string

@@ -17,17 +17,19 @@ type Names struct {
 func (n Names) tool(name string) bool    { return slices.Contains(n.Tools, name) }
 func (n Names) command(name string) bool { return slices.Contains(n.Commands, name) }
 
-// reservedNames are Pipe's documented tools and commands. They stay reserved
-// while the feature behind one is turned off or not installed.
-func reservedNames() Names {
+// ReservedNames are Pipe's tools and commands, its skills' included. They stay
+// reserved while the feature behind one is turned off or not installed.
+func ReservedNames() Names {
 	return Names{
 		Tools: strings.Fields(`execute_command read_file write_file change_directory git_command system_stats
 			network_info server_history project load_tools server_md directory skill_manage vibe security_audit
 			security_patch journal reminder routine_manage cron_manage target_manage remote_exec delegate
-			web_search web_fetch software_info diagram pipe_update mcp_manage`),
+			web_search web_fetch software_info diagram pipe_update mcp_manage inbox`),
 		Commands: strings.Fields(`status report changes chart health map alerts incidents news cost history audit
 			vulns patch cleanup journal undo approvals yolo server directory vibe skills download routines reminders
-			targets projects providers mcp web notifications update new help start stop run plugins file exit quit`),
+			targets projects providers mcp web notifications update new help start stop run plugins file exit quit
+			keep project target token snooze investigate fix audit_fix routine_fix
+			backup_postgres fail2ban_ssh free_disk_space harden_ssh nginx_vhost swap update_container`),
 	}
 }
 
@@ -56,7 +58,7 @@ func (h *Host) checkNames(m *wire.Manifest, others []*plugin) error {
 			owners["command /"+c.GetName()] = "the " + other.name + " plugin"
 		}
 	}
-	reserved := reservedNames()
+	reserved := ReservedNames()
 	for _, name := range slices.Concat(reserved.Tools, h.config.Taken.Tools) {
 		owners["tool "+name] = "Pipe"
 	}

@@ -45,7 +45,6 @@ func (t *tool) Spec() action.ToolSpec { return t.spec }
 
 func (t *tool) Call(ctx context.Context, from action.Call) (action.Reply, error) {
 	reply, _, err := t.host.call(ctx, t.plugin, &wire.Start{Kind: wire.Start_KIND_TOOL, Name: t.spec.Name}, from)
-	reply.Prompt = ""
 	return reply, err
 }
 
@@ -77,9 +76,6 @@ func (h *Host) command(p *plugin, c *wire.Command) action.SlashCommand {
 				from.Session = from.Session.Background("plugin:" + p.name)
 			}
 			reply, _, err := h.call(ctx, p, &wire.Start{Kind: wire.Start_KIND_COMMAND, Name: c.GetName()}, from)
-			if c.GetImmediate() {
-				reply.Prompt = ""
-			}
 			return reply, err
 		},
 	}

@@ -57,7 +57,6 @@ func (c *call) reply(r *wire.Reply, failure error) (action.Reply, error) {
 			c.session.AllowURL(url)
 		}
 	}
-	reply.Prompt = c.text(r.GetPrompt(), maxText)
 	return reply, nil
 }
 

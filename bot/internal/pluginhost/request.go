@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pipe-chatops/pipe/bot/internal/action"
 	"github.com/pipe-chatops/pipe/sdk/wire"
@@ -19,6 +20,8 @@ const (
 	maxQuestionText = 200_000
 	maxAlerts       = 500
 	maxReports      = 5
+	// maxPreamble bounds a plan's title and warnings, which stand above its steps on a card.
+	maxPreamble = 24_000
 	// maxKept is how many of its latest outcomes a reply can refer to.
 	maxKept = 64
 )
@@ -86,7 +89,9 @@ func (c *call) plan(ctx context.Context, id uint64, encoded []byte) ([]byte, err
 	if err := decoder.Decode(&plan); err != nil {
 		return nil, fmt.Errorf("this Pipe does not understand the plan (%w); the plugin may need a newer one", err)
 	}
-	plan.Plugin = c.plugin.trust()
+	if err := c.adopt(&plan); err != nil {
+		return nil, err
+	}
 	var outcome action.Outcome
 	if err := c.plugin.checkGrants(plan); err != nil {
 		outcome = action.Outcome{Status: action.Refused, Message: err.Error()}
@@ -96,6 +101,27 @@ func (c *call) plan(ctx context.Context, id uint64, encoded []byte) ([]byte, err
 	}
 	c.keep(id, outcome)
 	return json.Marshal(outcome)
+}
+
+// adopt sets what only the core may set in a plan, and readies its text for a card.
+func (c *call) adopt(plan *action.Plan) error {
+	if len(plan.Title)+len(strings.Join(plan.Warnings, "\n")) > maxPreamble {
+		return fmt.Errorf("a plan's title and warnings may have %d bytes in all", maxPreamble)
+	}
+	plan.Plugin, plan.Title = c.plugin.trust(), c.host.config.Redact(plan.Title)
+	for i, warning := range plan.Warnings {
+		plan.Warnings[i] = c.host.config.Redact(warning)
+	}
+	for _, step := range plan.Steps {
+		if step.Command != nil && step.Command.Detach {
+			return errors.New("a plugin cannot detach a command from its time limit")
+		}
+		// Memory reaches every later prompt, where no taint follows it.
+		if step.Registry != nil && !c.plugin.bundled {
+			c.session.Taint()
+		}
+	}
+	return nil
 }
 
 func (p *plugin) checkGrants(plan action.Plan) error {

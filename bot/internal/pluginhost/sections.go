@@ -65,7 +65,7 @@ func (h *Host) Sections(ctx context.Context, session action.Session, page Page) 
 			defer cancel()
 			s, from := &sections[i], action.Call{Session: session.Background("plugin:" + p.name)}
 			s.Reply, s.Findings, s.Err = h.call(ctx, p, &wire.Start{Kind: wire.Start_KIND_SECTION, Name: string(page)}, from)
-			s.Reply.Outcome, s.Reply.Prompt = nil, ""
+			s.Reply.Outcome = nil
 		})
 	}
 	collecting.Wait()
