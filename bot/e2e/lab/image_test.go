@@ -18,7 +18,8 @@ const (
 	noHelpers  = `[ -z "$(docker ps --all --quiet --filter=name=pipe-task-host)" ]`
 	// helpersStarted counts every helper since the engine started.
 	helpersStarted = "docker events --since=0 --until=0s --filter=event=create --format='{{.Actor.Attributes.name}}' | grep pipe-task-host | wc -l"
-	inContainer    = labtest.HelperConfig + watching + "[workshop.images]\nshell = \"" + labtest.DebianImage + "\"\n[plugins.workshop]\n"
+	inContainer    = labtest.HelperConfig + watching + "[inbox]\ninvestigations_per_day = 0\n" +
+		"[workshop.images]\nshell = \"" + labtest.DebianImage + "\"\n[plugins.workshop]\n"
 )
 
 // The modes share a server, on which the image is built once.
