@@ -4,6 +4,7 @@ package httpd
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"log/slog"
 	"net"
 	"net/http"
@@ -46,7 +47,8 @@ func (s Server) Serve(ctx context.Context, listener net.Listener) error {
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 	defer cancel()
 	_ = server.Shutdown(grace) // What outlasts the grace is closed next.
-	err := server.Close()
-	<-failed
-	return err
+	if err := <-failed; !errors.Is(err, http.ErrServerClosed) {
+		return errors.Join(err, server.Close())
+	}
+	return server.Close()
 }

@@ -77,7 +77,7 @@ func TestPairChatApproveUndoAndRevoke(t *testing.T) {
 	p.Stop()
 	b.see("#offline", "Reconnecting")
 	// The watcher has been off so far, as its alerts would push the cards out of sight.
-	server.Run(`sed -i "/^interval = 'off'/d" ` + labtest.ConfigFile)
+	server.Run(`sed -i "s/^interval = 'off'/interval = '3s'/" ` + labtest.ConfigFile)
 	p.Serve()
 	b.await("document.getElementById('yolo').hidden && document.getElementById('offline').hidden")
 	b.say("/cost")
