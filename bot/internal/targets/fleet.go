@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -114,12 +115,29 @@ func (f *Fleet) identify(ctx context.Context, t Target) (transport remote.Transp
 	case t.Kind == Docker:
 		transport = docker.Inside{Engine: f.config.Docker, Container: t.Container, User: t.User}
 	default:
-		if transport, err = f.ssh.Host(t.destination()); err != nil {
+		host, err := f.ssh.Host(t.destination())
+		if err != nil {
 			return nil, "", err
 		}
+		transport = redialling{host, t}
 	}
 	identity, err = transport.Identify(ctx)
 	return transport, identity, err
+}
+
+// redialling explains a changed key that comes to light only when a command
+// finds its connection dead and dials again.
+type redialling struct {
+	remote.Transport
+	target Target
+}
+
+func (r redialling) Exec(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io.Writer) (int, error) {
+	code, err := r.Transport.Exec(ctx, argv, stdin, stdout, stderr)
+	if _, changed := errors.AsType[*ssh.ChangedKeyError](err); changed {
+		err = unreachable(r.target, err)
+	}
+	return code, err
 }
 
 func unreachable(t Target, err error) error {
