@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 func isList(query string) bool {
@@ -24,6 +25,8 @@ func (g *Grants) CheckAction(kind, query string) error {
 		return errors.New("each step of a plan needs exactly one action")
 	case !isGrantable(kind):
 		return fmt.Errorf("no plugin may ask for %q", kind)
+	case kind == "inspect" && strings.HasPrefix(query, "pipe_"):
+		return fmt.Errorf("the query %q is the core's own", query)
 	case kind == "inspect" && isList(query):
 		if !slices.Contains(g.GetLists(), query) {
 			return fmt.Errorf("the plugin has no grant for the list %q", query)

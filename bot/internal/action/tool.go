@@ -56,11 +56,9 @@ type SlashCommand struct {
 	// Immediate commands change nothing and ask nothing, so they skip the
 	// conversation's queue and leave a pending approval waiting.
 	Immediate bool
-	// ImmediateBare commands are Immediate when they are given no arguments.
-	ImmediateBare bool
-	AdminOnly     bool
 	// ImmediateFor, if set, picks the uses that count as immediate, by their text.
 	ImmediateFor func(text string) bool
+	AdminOnly    bool
 	// Hidden commands serve buttons and stay out of menus.
 	Hidden bool
 	// Skill marks a command that starts a skill, which /help only names.
@@ -69,9 +67,12 @@ type SlashCommand struct {
 	Run func(ctx context.Context, call Call) (Reply, error)
 }
 
+// Bare is the ImmediateFor of a command that only shows something when it has no arguments.
+func Bare(text string) bool { return text == "" }
+
 // IsImmediate reports whether this use of the command skips the queue.
 func (c SlashCommand) IsImmediate(text string) bool {
-	return c.Immediate || c.ImmediateBare && text == "" || c.ImmediateFor != nil && c.ImmediateFor(text)
+	return c.Immediate || c.ImmediateFor != nil && c.ImmediateFor(text)
 }
 
 // Call is one use of a tool or a slash command.

@@ -13,6 +13,7 @@ import (
 	"github.com/pipe-chatops/pipe/bot/internal/gate/executor"
 	"github.com/pipe-chatops/pipe/bot/internal/journal"
 	"github.com/pipe-chatops/pipe/fuse"
+	sdkserver "github.com/pipe-chatops/pipe/sdk/server"
 )
 
 // JournalDir returns where the journal and its backups are kept.
@@ -31,6 +32,7 @@ func (a *App) wireJournal() executor.Server {
 	undoing.Machines = a.entryMachine
 	a.gate.Handle(action.KindUndo, executor.Undo{Server: undoing, Audit: a.record})
 	a.router.BeforeStop = changes.Stop
+	a.inspectors[string(sdkserver.QueryJournal)] = changes.Inspect
 	a.addTools(changes.Tool())
 	a.addCommands(changes.Commands()...)
 	a.services = append(a.services, changes.Run)

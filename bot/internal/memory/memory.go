@@ -46,9 +46,9 @@ func (m Memory) Tools() []action.Tool {
 // Commands returns /server, /directory and /vibe.
 func (m Memory) Commands() []action.SlashCommand {
 	return []action.SlashCommand{
-		{Name: "server", Usage: "[update]", Help: "Show Pipe's notes on this server, or have them refreshed", ImmediateBare: true, Run: m.serverCommand},
-		{Name: "directory", Usage: "[scan | remove PATH]", Help: "List the server's important paths, or look for more", ImmediateBare: true, Run: m.directoryCommand},
-		{Name: "vibe", Usage: "[reset]", Help: "Show or forget how you like to be answered", ImmediateBare: true, Run: m.vibeCommand},
+		{Name: "server", Usage: "[update]", Help: "Show Pipe's notes on this server, or have them refreshed", ImmediateFor: action.Bare, Run: m.serverCommand},
+		{Name: "directory", Usage: "[scan | remove PATH]", Help: "List the server's important paths, or look for more", ImmediateFor: action.Bare, Run: m.directoryCommand},
+		{Name: "vibe", Usage: "[reset]", Help: "Show or forget how you like to be answered", ImmediateFor: action.Bare, Run: m.vibeCommand},
 	}
 }
 

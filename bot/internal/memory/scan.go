@@ -16,8 +16,8 @@ import (
 	"github.com/pipe-chatops/pipe/sdk/server"
 )
 
-// ScanQuery names the inspection that Scanner answers.
-const ScanQuery = "directory_scan"
+// ScanQuery names the inspection that Scanner answers. Its prefix keeps it from plugins.
+const ScanQuery = "pipe_scan"
 
 const (
 	scanDepth      = 4

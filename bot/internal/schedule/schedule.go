@@ -70,7 +70,7 @@ func (s *Scheduler) Tools() []action.Tool {
 // Commands returns /routines, /reminders, and the command behind a report's button.
 func (s *Scheduler) Commands() []action.SlashCommand {
 	return []action.SlashCommand{
-		{Name: "routines", Usage: "[run|last|pause|resume|remove NAME]", Help: "List the scheduled checks, or manage one", ImmediateBare: true, Run: s.routinesCommand},
+		{Name: "routines", Usage: "[run|last|pause|resume|remove NAME]", Help: "List the scheduled checks, or manage one", ImmediateFor: action.Bare, Run: s.routinesCommand},
 		{Name: "routine_fix", Hidden: true, AdminOnly: true, Run: s.fixCommand},
 		{Name: "reminders", Usage: "[cancel ID]", Help: "List your reminders, or cancel one", Immediate: true, Run: s.remindersCommand},
 	}

@@ -18,7 +18,7 @@ const maxInMenu = 30
 // Commands returns /skills and /download.
 func (l *Library) Commands() []action.SlashCommand {
 	return []action.SlashCommand{
-		{Name: "skills", Usage: "[NAME | delete NAME | restore NAME]", Help: "List the skills, or show, delete or restore one", ImmediateBare: true, Run: l.skillsCommand},
+		{Name: "skills", Usage: "[NAME | delete NAME | restore NAME]", Help: "List the skills, or show, delete or restore one", ImmediateFor: action.Bare, Run: l.skillsCommand},
 		{Name: "download", Usage: "[skill|plugin] REPOSITORY [FILTER]", Help: "Install skills from a git repository, after a preview", AdminOnly: true, Run: l.downloadCommand},
 	}
 }
