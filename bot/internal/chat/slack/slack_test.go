@@ -110,7 +110,7 @@ func TestOnlyPeopleCommand(t *testing.T) {
 	}
 }
 
-func TestSlowHandlerDoesNotMissTheAcknowledgement(t *testing.T) {
+func TestOnlyWhatSlackWouldNotUsefullyRepeatIsAcknowledgedUnstored(t *testing.T) {
 	f := prepare(t)
 	release := make(chan struct{})
 	defer close(release)
@@ -118,7 +118,12 @@ func TestSlowHandlerDoesNotMissTheAcknowledgement(t *testing.T) {
 	f.Run(f.adapter)
 	began := time.Now()
 	f.ann.Send("first")
-	f.server.WaitAck(f.ann.Send("second").Envelope)
+	f.ann.Send("second")
+	f.server.WaitAck(f.ann.Send("third", slacktest.Upload("a.log", []byte("line"))).Envelope)
+	f.server.WaitAck(f.ann.Slash("help"))
+	if waiting := f.server.Unacknowledged(); waiting != 2 {
+		t.Errorf("%d requests wait for their acknowledgement, want the two plain messages", waiting)
+	}
 	if time.Since(began) < time.Second {
 		t.Error("acknowledged without giving the handler a chance")
 	}

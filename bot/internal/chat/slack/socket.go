@@ -28,7 +28,7 @@ const (
 type envelope struct {
 	socketmode.Request
 	// acknowledge acts once. It is called when the request has been handed
-	// over, so that Slack repeats one that a crash cut off, or at the deadline.
+	// over, so that Slack repeats one that a crash cut off; see also acknowledgedEarly.
 	acknowledge func()
 }
 
@@ -136,11 +136,23 @@ func (r *receiver) seal(ctx context.Context, client *socketmode.Client, request 
 			_ = client.SendCtx(ctx, response) // Slack repeats the request, and that is recognised
 		}
 	})
+	if !acknowledgedEarly(request) {
+		return envelope{request, send}
+	}
 	deadline := time.AfterFunc(ackDeadline, send)
 	return envelope{request, func() {
 		deadline.Stop()
 		send()
 	}}
+}
+
+// acknowledgedEarly reports whether a request is acknowledged at the deadline
+// even if it has not been stored yet. Slack never repeats a command or a press,
+// and repeating an upload would only fetch it again. Any other message waits:
+// Slack sends it once more, whereas an acknowledged one would die with Pipe.
+func acknowledgedEarly(request socketmode.Request) bool {
+	var callback struct{ Event event }
+	return request.Type != socketmode.RequestTypeEventsAPI || json.Unmarshal(request.Payload, &callback) != nil || len(callback.Event.Files) > 0
 }
 
 func socketProblem(err error) error {
