@@ -115,8 +115,8 @@ func TestSecretsStayHiddenUnderOtherNames(t *testing.T) {
 	}
 }
 
+// Not parallel: between fork and exec, another test's child holds the listener too.
 func TestDiagnosticsTellTheTruth(t *testing.T) {
-	t.Parallel()
 	w := newWorld(t)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)

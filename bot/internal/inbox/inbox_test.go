@@ -182,9 +182,9 @@ func TestLevelsMutesAndSnoozes(t *testing.T) {
 
 func TestInvestigationsKeepToTheirLimits(t *testing.T) {
 	inBubble(t, 2, func(r *rig) {
-		r.raise("a", Critical)
 		r.raise("mild", Warning)
-		r.expect(moment, "about a", "about mild", "Findings|password [REDACTED]|Proposed: restart it|Fix it")
+		r.raise("a", Critical)
+		r.expect(moment, "about mild", "about a", "Findings|password [REDACTED]|Proposed: restart it|Fix it")
 		for _, step := range []struct {
 			after time.Duration
 			key   string
