@@ -57,7 +57,7 @@ func TestThePackageDoesTheMainJobAndLeavesCleanly(t *testing.T) {
 	admin.Send("/update")
 	admin.Wait("package manager")
 
-	server.Run("echo 'nonsense = 1' >>/etc/pipe/config.toml; ! systemctl restart pipe")
+	server.Run("echo '[nonsense]' >>/etc/pipe/config.toml; ! systemctl restart pipe")
 	harness.Contains(t, server.Run("systemctl show pipe -p ExecMainStatus -p SubState"), "ExecMainStatus=78", "SubState=failed")
 	server.Run("dpkg --purge pipe; test ! -e /usr/bin/pipe -a ! -e /etc/pipe -a ! -e /var/lib/pipe -a ! -e /var/lib/pipe-plugins")
 }
