@@ -74,7 +74,8 @@ func TestEachTroubleGivesOneAlertAndOneResolution(t *testing.T) {
 func TestTheWatcherTellsIntrudersFromPipeAndDescribesTheServer(t *testing.T) {
 	t.Parallel()
 	server, start := startWatching(t, everySecond+"ssh_failures = 2\nbackups = [\"/var/backups/shop\"]\n")
-	server.Run("backup-shop")
+	// In an image that was only just built, the chmod below would pass for part of the install.
+	server.Run("backup-shop; touch -d yesterday /var/lib/dpkg/info/findutils.list")
 	pipe := start()
 
 	pipe.Admin.Send("/run echo '# by Pipe' >> /etc/ssh/sshd_config.d/50-lab.conf")
