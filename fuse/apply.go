@@ -163,10 +163,14 @@ func (a *attempt) runScript(ctx context.Context) (err error) {
 // heartbeat says, ever more rarely, that a script is still running.
 func (a *attempt) heartbeat() (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
+	advice := " /stop ends it."
+	if a.Detached {
+		advice = ""
+	}
 	var beating sync.WaitGroup
 	beating.Go(func() {
 		for wait, started := 30*time.Second, time.Now(); pause(ctx, wait); wait = min(2*wait, 5*time.Minute) {
-			a.run.Progress(fmt.Sprintf("Still running after %s. /stop ends it.", spoken(time.Since(started))))
+			a.run.Progress(fmt.Sprintf("Still running after %s.%s", spoken(time.Since(started)), advice))
 		}
 	})
 	return func() { cancel(); beating.Wait() }

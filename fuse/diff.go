@@ -165,6 +165,10 @@ func difference(old, next snapshot) (diff, remark string) {
 		return "", "stays as it is"
 	case old.Kind == next.Kind && old.Link == next.Link && (old.Hash == next.Hash || next.AttributesOnly):
 		return "", fmt.Sprintf("mode and owner %s become %s", old.Attributes(), next.Attributes())
+	case next.Kind == files.Absent:
+		return "", described(old) + ", which is removed"
+	case old.Kind == files.Absent:
+		return "", "is created, as " + described(next)
 	default:
 		return "", described(old) + " becomes " + described(next)
 	}
@@ -179,8 +183,6 @@ func label(s snapshot) string {
 
 func described(s snapshot) string {
 	switch s.Kind {
-	case files.Absent:
-		return "nothing"
 	case files.Symlink:
 		return "a link to " + s.Link
 	case files.Regular:

@@ -19,21 +19,12 @@ const saveTables = `rules=$(%[1]s -t filter) || exit
 
 func (p *planner) planFirewalls(ctx context.Context, effects classify.Effects) {
 	for _, frontEnd := range effects.Firewalls {
-		if !p.holdState(ctx, state{Kind: firewall, Subject: frontEnd}) {
-			p.warn(unguardedWarning)
-			continue
-		}
-		p.Work.Guarded = true
-		if frontEnd == "ufw" {
+		if p.guardState(ctx, state{Kind: firewall, Subject: frontEnd}) && frontEnd == "ufw" {
 			for _, file := range []string{"/etc/ufw/user.rules", "/etc/ufw/user6.rules", "/etc/ufw/ufw.conf", "/etc/default/ufw"} {
 				p.backUp(ctx, file, false)
 			}
 			p.addLoad(service{Name: "ufw", Roots: serverNamed("ufw").roots, Reload: command{Text: p.Work.privileged("ufw reload")}})
 		}
-	}
-	if effects.Network {
-		p.gap("changes to addresses, links or routes")
-		p.warn(unguardedWarning)
 	}
 }
 

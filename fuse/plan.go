@@ -1,6 +1,7 @@
 package fuse
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -111,7 +112,11 @@ type command struct {
 	Text  string `json:"text"`
 	Dir   string `json:"dir,omitempty"`
 	Input string `json:"input,omitempty"`
+	// Name stands for a script that is too long to show.
+	Name string `json:"name,omitempty"`
 }
+
+func (c command) String() string { return cmp.Or(c.Name, c.Text) }
 
 // Run says who applies a plan and how to reach them.
 type Run struct {

@@ -62,6 +62,7 @@ func (f *Fuse) Prepare(ctx context.Context, m Machine, change Change) (Plan, err
 		p.planRepos(ctx, effects.Repos)
 		p.planCrontabs(ctx, effects.Crontabs)
 		p.planFirewalls(ctx, effects)
+		p.planNetwork(ctx, effects)
 		p.planEarlier(ctx)
 		p.planSites(ctx)
 	}

@@ -213,7 +213,7 @@ func (a *attempt) revert(ctx context.Context, back rollback) error {
 	for _, c := range back.commands {
 		script := Script{Text: c.Text, Dir: c.Dir, Input: []byte(c.Input), Timeout: inverseTimeout}
 		if _, err := succeeded(a.machine.run(ctx, script)); err != nil && !c.optional() {
-			errs = append(errs, fmt.Errorf("%s: %w", c.Text, err))
+			errs = append(errs, fmt.Errorf("%s: %w", c, err))
 		}
 	}
 	return errors.Join(errs...)

@@ -20,6 +20,7 @@ const (
 	repository        stateKind = "repository"
 	crontab           stateKind = "crontab"
 	firewall          stateKind = "firewall"
+	routing           stateKind = "network"
 )
 
 // state is something other than a file that a change may alter. It is saved
@@ -67,13 +68,24 @@ func (p *planner) holdState(ctx context.Context, s state) bool {
 	return true
 }
 
+// guardState holds a state whose change could lock people out, or warns that it cannot.
+func (p *planner) guardState(ctx context.Context, s state) bool {
+	if !p.holdState(ctx, s) {
+		p.warn(unguardedWarning)
+		return false
+	}
+	p.Work.Guarded = true
+	return true
+}
+
 func commandLine(commands []command) string {
 	var texts []string
 	for _, c := range commands {
+		text := c.String()
 		if c.Input != "" {
-			c.Text += " (with the saved copy)"
+			text += " (with the saved copy)"
 		}
-		texts = append(texts, c.Text)
+		texts = append(texts, text)
 	}
 	return strings.Join(texts, ", ")
 }
@@ -92,6 +104,8 @@ func (m Machine) hold(ctx context.Context, w work, s state) ([]command, error) {
 		return h.repository(ctx, s.Subject, s.BranchOnly)
 	case crontab:
 		return h.crontab(ctx, s.Subject)
+	case routing:
+		return h.routing(ctx)
 	default:
 		return h.firewall(ctx, s.Subject)
 	}

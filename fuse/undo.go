@@ -135,7 +135,7 @@ func (p *planner) planInverseStates(ctx context.Context, r *record) {
 			p.Diffs = append(p.Diffs, diff)
 		}
 		r.States[i].After = now
-		p.Work.Guarded = p.Work.Guarded || h.State.Kind == firewall
+		p.Work.Guarded = p.Work.Guarded || h.State.Kind == firewall || h.State.Kind == routing
 		if h.State.Kind == unitActivity && slices.Contains(h.Before, holder{work: p.Work}.command("systemctl", "start", h.State.Subject)) {
 			p.checkUnit(h.State.Subject, true)
 		}

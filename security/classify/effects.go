@@ -18,7 +18,10 @@ type Effects struct {
 	// Firewalls names the front ends that change rules: iptables, ip6tables,
 	// nft, ufw or firewalld.
 	Firewalls []string `json:"firewalls,omitempty"`
-	// Network is set when addresses, links or routes change.
+	// Routing is set when addresses, routes or routing rules change, or a link
+	// goes up or down or gets another MTU.
+	Routing bool `json:"routing,omitempty"`
+	// Network is set when any other network setting changes.
 	Network bool `json:"network,omitempty"`
 	// Packages is set when the package database changes, which must never be
 	// cut off half way.

@@ -122,7 +122,7 @@ func FuzzCommand(f *testing.F) {
 		got := Command(command, facts)
 		e := got.Effects
 		changes := len(e.Writes)+len(e.Deletes)+len(e.Services)+len(e.Containers)+len(e.Projects)+len(e.Repos)+len(e.Crontabs)+len(e.Firewalls) > 0 ||
-			e.Network || e.Packages || e.Opaque
+			e.Routing || e.Network || e.Packages || e.Opaque
 		switch {
 		case got.Verdict == 0 || got.Sentence == "" || strings.HasPrefix(got.Sentence, faultSentence):
 			t.Fatalf("%+v", got)

@@ -116,6 +116,7 @@ func (e *Effects) add(other Effects) {
 	e.Crontabs = appendNew(e.Crontabs, other.Crontabs...)
 	e.Hosts = appendNew(e.Hosts, other.Hosts...)
 	e.Firewalls = appendNew(e.Firewalls, other.Firewalls...)
+	e.Routing = e.Routing || other.Routing
 	e.Network = e.Network || other.Network
 	e.Packages = e.Packages || other.Packages
 	e.Sudo = e.Sudo || other.Sudo

@@ -16,12 +16,12 @@ func networkRules() family {
 		"bridge":               networkVerbs("-s -d -j -p", "link:$ link:show fdb:$ fdb:show vlan:$ vlan:show mdb:show"),
 		"tc":                   networkVerbs("-s -d -j -p -g -r", "*:$ *:show *:list *:ls"),
 		"brctl":                networkVerbs("", "show showmacs showstp"),
-		"ifconfig":             networkVerbs("-a -s -v", "$ *:$"),
-		"route":                networkVerbs("-n -e -v -4 -6 -A=", "$"),
+		"ifconfig":             routingVerbs("-a -s -v", "$ *:$", "*:up:$ *:down:$ *:mtu:*:$"),
+		"route":                routingVerbs("-n -e -v -4 -6 -A= -net -host"+oneDash, "$", "add del delete"),
 		"arp":                  networkVerbs("-a -n -e -v -i=", "$ *:$"),
 		"ethtool":              networkVerbs("-i|--driver -S|--statistics -k|--show-features -g|--show-ring -a|--show-pause -c|--show-coalesce -l|--show-channels -m|--module-info -P -T", "*:$"),
 		"networkctl":           networkVerbs("--no-pager --no-legend -a|--all -l|--full -s -n|--lines= --json=", "$ list status lldp"),
-		"netplan":              networkVerbs("--all", "status info"),
+		"netplan":              {judge: netplan, profile: ProfileQuery},
 		"resolvectl":           networkVerbs("--no-pager -t|--type= -4 -6", "$ status query statistics dns:$ dns:*:$ domain:$ domain:*:$"),
 		"ifup ifdown dhclient": networkVerbs("", ""),
 		"systemd-resolve":      lister(ProfileQuery, "--status --statistics --no-pager", "--status --statistics", ReasonSystem),
@@ -51,41 +51,6 @@ func networkRules() family {
 		}.rule(ProfileTrusted),
 		"wg-quick openvpn": asks(ReasonAccess),
 		"tailscale":        verbs{options: "--json -4 -6", reads: "status ip version netcheck", otherwise: ReasonAccess}.rule(ProfileQuery),
-	}
-}
-
-// networkVerbs is a program that changes links, addresses or routes, except
-// with the verbs in reads.
-func networkVerbs(options, reads string) rule {
-	return rule{profile: ProfileQuery, judge: func(c *call) {
-		a := parseArguments(options, c.args)
-		if len(a.strangers) > 0 || longestPhrase(reads, a.operands) == 0 {
-			c.changesNetwork()
-		} else {
-			c.parse(options)
-		}
-	}}
-}
-
-func (c *call) changesNetwork() {
-	c.askOpaque(ReasonOutage, "It can change the server's network settings, and cut it off.")
-	c.effects().Network = true
-}
-
-func ip(c *call) {
-	a := c.parse(`-4 -6 -0 -s|-stats|-statistics|--stats|--statistics -d|-details|--details -br|-brief|--brief -o|-oneline|--oneline -j|-json|--json
-		-p|-pretty|--pretty -c|-color|--color? -h|-human|--human -r|-resolve -t -ts -V -N -f|-family= -n|-netns=` + oneDash + ordered)
-	object, verb := at(a.operands, 0), at(a.operands, 1)
-	switch {
-	case object == "netns" && verb == "exec":
-		c.changes(ReasonContainer)
-		c.program(after(a.operands, 3), c.st)
-	case strings.HasPrefix(object, "x"):
-		c.askOpaque(ReasonSecret, "IPsec state holds keys.")
-	case verb == "" || listed("show sho sh list lst ls l get help identify pids", verb):
-	case verb == "s" && listed("a addr address r ro route n neigh ru rule", object): // for a link, "s" means set
-	default:
-		c.changesNetwork()
 	}
 }
 

@@ -85,6 +85,9 @@ func describeDelete(d classify.Delete) string {
 
 func otherChanges(e classify.Effects) []string {
 	changes := each(e.Firewalls, func(frontEnd string) string { return "the firewall, through " + frontEnd })
+	if e.Routing {
+		changes = append(changes, "links, addresses or routes")
+	}
 	if e.Network {
 		changes = append(changes, "network settings")
 	}

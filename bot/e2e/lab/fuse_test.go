@@ -98,6 +98,52 @@ func TestTheLockOutGuard(t *testing.T) {
 	o.Admin.Wait("too late")
 }
 
+func TestLinksAddressesAndRoutesComeBack(t *testing.T) {
+	options := labtest.Options{Firewall: true, DockerArgs: []string{"--sysctl=net.ipv6.conf.default.disable_ipv6=0"}}
+	o := newOperator(t, options, "[limits]\nkeep_within = \"10s\"")
+	const (
+		reading = "ip -br link; ip -o link | grep -o 'mtu [0-9]*'; for f in -4 -6; do ip $f -br address; ip $f route show table all | sort; ip $f rule; done"
+		reach   = "nsenter --net=/run/netns/office curl -sS -m 2 --interface 198.51.100.7 -o /dev/null http://192.0.2.10/"
+	)
+	// The office reaches this server only by its default route, whose gateway needs an on-link route first.
+	o.Run(`ip netns add office; ip link add wan type veth peer name uplink netns office
+		ip -n office link set uplink up; ip -n office address add 203.0.113.1/32 dev uplink; ip -n office address add 198.51.100.7/32 dev uplink
+		ip -n office route add default dev uplink
+		ip link set wan up; ip address add 192.0.2.10/24 dev wan; ip address add 192.0.2.11/24 dev wan label wan:1
+		ip address add 2001:db8::10/64 dev wan nodad; ip route add default via 2001:db8::1
+		ip route add 203.0.113.1 dev wan; ip route add default via 203.0.113.1 proto dhcp src 192.0.2.10 metric 100
+		ip route add 10.9.0.0/16 nexthop via 192.0.2.1 nexthop via 192.0.2.2 weight 2
+		ip route add 10.8.0.0/16 via 192.0.2.1 table 7; ip rule add from 192.0.2.11 lookup 7`)
+	o.Await(reach + ` && [ -z "$(ip address show tentative)" ] && ip address show wan | grep -q fe80`)
+	before := o.Run(reading)
+	unchanged := func() {
+		t.Helper()
+		o.Await(reach + ` && [ -z "$(ip address show tentative)" ]`)
+		if after := o.Run(reading); after != before {
+			t.Fatalf("before:\n%s\nafter:\n%s", before, after)
+		}
+	}
+
+	card := o.approve("/run ip address flush dev wan; ip link set wan mtu 1400; ip link set wan down; ip rule del lookup 7; ip route add blackhole 198.51.100.0/24")
+	harness.Contains(t, card.Text, "Can be undone: /undo runs: ip, for the links", "reverts by itself")
+	o.Admin.Wait("Still able to get in?")
+	o.Kill()
+	o.Run("! " + reach)
+	o.Await(reach)
+	o.Serve()
+	o.Admin.Wait("Reverted.", "ip address flush")
+	unchanged()
+
+	o.approve("/run ip route replace default via 192.0.2.99 metric 100")
+	o.Admin.Press(o.Admin.WaitButton("Keep"), "Keep")
+	o.Admin.Wait("Kept.")
+	o.Run("! " + reach)
+	harness.Contains(t, o.approve("/undo").Text, "--4 route append default via 192.0.2.99", "+-4 route append default via 203.0.113.1")
+	o.Admin.Press(o.Admin.WaitButton("Keep"), "Keep")
+	o.Admin.Wait("Kept.")
+	unchanged()
+}
+
 // buildSlowPackage makes /tmp/slow.deb, whose installation adds a line to /tmp/runs and waits for /tmp/go.
 func (o *operator) buildSlowPackage() {
 	o.Write("/tmp/slow/DEBIAN/control", "Package: slow\nVersion: 1\nArchitecture: all\nMaintainer: Lab <lab@example.test>\nDescription: waits\n")
