@@ -95,12 +95,16 @@ func (r reminder) heading(now time.Time) string {
 	return "⏰ Reminder"
 }
 
-// finish deletes a reminder and, unless it was cancelled just now, tells its owner.
+// finish tells a reminder's owner, unless it was cancelled just now, and then
+// deletes it. After a crash in between it is told again under the same key,
+// which edits the first message and sends no second one.
 func (s *Scheduler) finish(ctx context.Context, r reminder, heading, text string) error {
-	dropped, err := s.drop(ctx, r)
-	if dropped {
-		s.tell(ctx, r.Owner, heading, text)
+	var stored bool
+	if err := s.DB.Row(ctx, `SELECT count(*) FROM reminders WHERE id = ? AND due = ?`, r.id, r.due.Unix()).Scan(&stored); err != nil || !stored {
+		return err
 	}
+	s.tellAs(ctx, fmt.Sprintf("reminder:%d:%d", r.id, r.due.Unix()), r.Owner, heading, text)
+	_, err := s.drop(ctx, r)
 	return err
 }
 
@@ -124,7 +128,10 @@ func (s *Scheduler) recoverReminders(ctx context.Context) error {
 	all, err := s.reminders(ctx)
 	for _, r := range all {
 		if r.started {
-			err = errors.Join(err, s.finish(ctx, r, "⏰ Reminder, interrupted", r.Text+"\n\nPipe stopped during this task and has not repeated it."))
+			// Without the key, so that it cannot replace a report that did get out.
+			s.tell(ctx, r.Owner, "⏰ Reminder, interrupted", r.Text+"\n\nPipe stopped during this task and has not repeated it.")
+			_, dropErr := s.drop(ctx, r)
+			err = errors.Join(err, dropErr)
 		}
 	}
 	return err

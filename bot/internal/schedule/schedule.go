@@ -1,7 +1,7 @@
 // Package schedule runs routines and reminders, and edits crontabs.
 //
 // Scheduled work only reads, under the role that its owner has when it runs.
-// Each occasion is claimed on disk before it starts, so none fires twice,
+// Each run is claimed on disk before it starts, so none fires twice,
 // whatever becomes of the process or the clock.
 package schedule
 
@@ -38,8 +38,9 @@ type Config struct {
 	Work func(ctx context.Context, session action.Session, target string, job agent.Job) (agent.Report, error)
 	// CheckTarget returns an error unless there is a target of that name.
 	CheckTarget func(name string) error
-	// Send delivers a message now, or when the chat is back.
-	Send        func(ctx context.Context, to action.Conversation, message chat.Message, buttons []action.Button)
+	// Send delivers a message now, or when the chat is back. If an earlier one
+	// had the same key, and that is not empty, it replaces that one.
+	Send        func(ctx context.Context, key string, to action.Conversation, message chat.Message, buttons []action.Button)
 	SamePerson  func(a, b string) bool
 	Redact      func(text string) string
 	HoldsSecret func(text string) bool
@@ -133,12 +134,16 @@ func (s *Scheduler) start(claim func() (bool, error), job func()) error {
 
 // tell sends a heading and a text, neither of which is read as markup.
 func (s *Scheduler) tell(ctx context.Context, to action.Conversation, heading, text string, buttons ...action.Button) {
+	s.tellAs(ctx, "", to, heading, text, buttons...)
+}
+
+func (s *Scheduler) tellAs(ctx context.Context, key string, to action.Conversation, heading, text string, buttons ...action.Button) {
 	// Whoever has lost access hears no more of the server.
 	if s.Session(to).Actor().Role == "" {
 		return
 	}
 	message := chat.Message{Purpose: chat.Alert, Blocks: []chat.Block{chat.Heading(heading), chat.Text(s.Redact(text))}}
-	s.Send(ctx, to, message, buttons)
+	s.Send(ctx, key, to, message, buttons)
 }
 
 // checkOwner says why an actor cannot schedule anything.

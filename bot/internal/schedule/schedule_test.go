@@ -40,6 +40,7 @@ type world struct {
 	*Scheduler
 	t    *testing.T
 	stop func()
+	keys sync.Map
 
 	mu     sync.Mutex
 	role   policy.Role
@@ -65,8 +66,10 @@ func newWorld(t *testing.T) *world {
 			}
 			return agent.Report{Text: job.Task}, ctx.Err()
 		},
-		Send: func(_ context.Context, _ action.Conversation, m chat.Message, _ []action.Button) {
-			note(m.Blocks[0].Text)
+		Send: func(_ context.Context, key string, _ action.Conversation, m chat.Message, _ []action.Button) {
+			if _, edit := w.keys.LoadOrStore(key, true); key == "" || !edit {
+				note(m.Blocks[0].Text)
+			}
 		},
 		SamePerson: func(a, b string) bool { return a == b }, Redact: strings.Clone,
 		HoldsSecret: func(string) bool { return false }, Audit: func(audit.Entry) {},
@@ -174,6 +177,20 @@ func TestInterruptedWorkIsReportedAndNotRepeated(t *testing.T) {
 		w.downFor(0)
 		w.downFor(0)
 		w.expect(time.Hour, "01-01 01:25 ⚠ Routine r: interrupted", "01-01 01:25 ⏰ Reminder, interrupted")
+	})
+}
+
+func TestAReminderThatCannotBeClosedStillFiresOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t)
+		_, err := w.addReminder(t.Context(), admin(), reminderArgs{When: "5m", Text: "tea"})
+		must(t, err)
+		_, err = w.DB.Exec(t.Context(), `CREATE TRIGGER stuck BEFORE DELETE ON reminders BEGIN SELECT RAISE(FAIL, 'disk full'); END`)
+		must(t, err)
+		w.events = nil
+		w.expect(10*time.Minute, "01-01 01:05 ⏰ Reminder")
+		w.downFor(0)
+		w.expect(10 * time.Minute)
 	})
 }
 
