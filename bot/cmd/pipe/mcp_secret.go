@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/pipe-chatops/pipe/bot/internal/app"
 	"github.com/pipe-chatops/pipe/bot/internal/mcp/secrets"
 	"github.com/pipe-chatops/pipe/bot/internal/setup"
 	"github.com/pipe-chatops/pipe/security/audit"
@@ -36,25 +36,22 @@ func changeSecret(cmd *cobra.Command, name string, remove bool) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(cfg.DataDir, 0o700); err != nil {
-		return fmt.Errorf("create the data directory: %w", err)
-	}
-	log, err := audit.Open(filepath.Join(cfg.DataDir, audit.FileName))
+	shell, err := app.OpenShell(cmd.Context(), cfg.DataDir)
 	if err != nil {
 		return err
 	}
+	defer shell.Close()
 	store := secrets.Store{DataDir: cfg.DataDir, Audit: func(entry audit.Entry) {
-		if err := log.Append(entry); err != nil {
+		if err := shell.Audit.Append(entry); err != nil {
 			fmt.Fprintln(cmd.ErrOrStderr(), "pipe: the change is missing from the audit log:", err)
 		}
 	}}
-	by := fmt.Sprintf("shell:%d", os.Getuid())
 	if remove {
-		return store.Remove(by, name)
+		return store.Remove(shell.Actor, name)
 	}
 	value, err := readSecret(cmd, name)
 	if err == nil {
-		err = store.Set(by, name, value)
+		err = store.Set(shell.Actor, name, value)
 	}
 	if err == nil {
 		fmt.Fprintln(cmd.OutOrStdout(), name, "is set. If a server was waiting for it, send /mcp reload.")

@@ -3,16 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/pipe-chatops/pipe/bot/internal/store"
+	"github.com/pipe-chatops/pipe/bot/internal/app"
 	"github.com/pipe-chatops/pipe/bot/internal/tokens"
-	"github.com/pipe-chatops/pipe/security/audit"
 	"github.com/pipe-chatops/pipe/security/policy"
 )
 
@@ -58,22 +55,15 @@ func withTokens(work func(*cobra.Command, tokens.Store, []string) (change string
 		if err != nil {
 			return err
 		}
-		if err := os.MkdirAll(cfg.DataDir, 0o700); err != nil {
-			return fmt.Errorf("create the data directory: %w", err)
-		}
-		db, err := store.Open(cmd.Context(), cfg.DataDir)
+		shell, err := app.OpenShell(cmd.Context(), cfg.DataDir)
 		if err != nil {
 			return err
 		}
-		defer db.Close()
-		change, err := work(cmd, tokens.Store{DB: db}, args)
+		defer shell.Close()
+		change, err := work(cmd, tokens.Store{DB: shell.DB}, args)
 		if err != nil || change == "" {
 			return err
 		}
-		log, err := audit.Open(filepath.Join(cfg.DataDir, audit.FileName))
-		if err != nil {
-			return err
-		}
-		return log.Append(audit.Entry{Actor: fmt.Sprintf("shell:%d", os.Getuid()), Kind: "SETTING", What: change, Result: "ok"})
+		return shell.Record(change)
 	}
 }
