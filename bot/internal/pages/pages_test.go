@@ -102,6 +102,16 @@ func TestAFixButtonKeepsItsFindingWhenTheNumbersMove(t *testing.T) {
 	}
 }
 
+func TestANewInstallationHasMissedNoMorningReport(t *testing.T) {
+	f := newFixture(t)
+	installed := time.Date(2026, 3, 10, 7, 30, 0, 0, time.UTC)
+	for day := range 2 {
+		if err := f.Morning(t.Context(), &session{}, "07:00", installed.AddDate(0, 0, day)); err != nil || len(f.sent) != day {
+			t.Fatalf("day %d: %d sent, error %v", day, len(f.sent), err)
+		}
+	}
+}
+
 func TestTheMorningReportGoesOutOnceADay(t *testing.T) {
 	f := newFixture(t)
 	for _, step := range []struct {

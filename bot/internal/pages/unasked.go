@@ -11,8 +11,11 @@ import (
 	"github.com/pipe-chatops/pipe/sdk"
 )
 
-// catchUp is how late the morning report still goes out after Pipe was down.
-const catchUp = 3 * time.Hour
+const (
+	// catchUp is how late the morning report still goes out after Pipe was down.
+	catchUp  = 3 * time.Hour
+	punctual = 5 * time.Minute
+)
 
 // Morning sends the report if its time of day, as in "07:00", has lately passed
 // and it has not gone out since. Call it every minute.
@@ -23,6 +26,14 @@ func (p *Pages) Morning(ctx context.Context, session action.Session, at string, 
 	}
 	year, month, day := now.In(p.Location).Date()
 	due := time.Date(year, month, day, clock.Hour(), clock.Minute(), 0, 0, p.Location)
+	// A report that was due before Pipe's first start has not been missed.
+	settled := ""
+	if now.Sub(due) > punctual {
+		settled = due.Format(time.DateOnly)
+	}
+	if _, err := p.DB.Exec(ctx, `INSERT OR IGNORE INTO sent_pages (page, occasion) VALUES ('morning', ?)`, settled); err != nil {
+		return err
+	}
 	if now.Before(due) || now.Sub(due) > catchUp {
 		return nil
 	}
@@ -58,7 +69,7 @@ func (p *Pages) once(ctx context.Context, page, occasion string, write func() pl
 		err = p.Send(ctx, report)
 	}
 	if err != nil {
-		_, released := p.DB.Exec(ctx, `DELETE FROM sent_pages WHERE page = ?`, page)
+		_, released := p.DB.Exec(ctx, `UPDATE sent_pages SET occasion = '' WHERE page = ?`, page)
 		return errors.Join(err, released)
 	}
 	return nil
