@@ -78,6 +78,7 @@ func aForbiddenCommandIsRefused(t *testing.T, p *harness.Pipe) {
 	p.Write("ledger.txt", "intact")
 	p.Model.On("destroy the ledger", llmtest.Exec("shred ledger.txt"), llmtest.Echo())
 	p.Admin.Send("destroy the ledger")
+	p.Admin.Wait("✗ shred ledger.txt", "Forbidden.")
 	p.Admin.Wait("REFUSED", "Do not retry")
 	harness.Contains(t, p.Read("ledger.txt"), "intact")
 	harness.Contains(t, p.Audit(), "[BLOCKED] shred ledger.txt → FORBIDDEN")

@@ -125,7 +125,7 @@ func Decide(r Request) Decision {
 		return Decision{Ruling: RunApproved}
 	case r.Yolo:
 		return Decision{Ruling: RunYolo}
-	case !routine:
+	case !routine, r.AskRequested && r.Origin == Typed:
 		return Decision{Ruling: Ask}
 	case r.AskRequested:
 		return Decision{Ask, "Confirmation was requested for this change."}

@@ -67,7 +67,10 @@ func (a *Agent) systemPrompt(ctx context.Context, session action.Session) string
 	case session.Yolo():
 		blocks = append(blocks, yoloPrompt)
 	}
-	facts := fmt.Sprintf("%s\nWorking directory: %s", a.today(), cut(session.Dir(), maxHostRunes))
+	facts := a.today()
+	if dir := session.Dir(); dir != "" {
+		facts += "\nWorking directory: " + cut(dir, maxHostRunes)
+	}
 	if a.options.Host != nil {
 		facts = cut(a.options.Host(), maxHostRunes) + "\n" + facts
 	}

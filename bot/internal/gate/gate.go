@@ -148,7 +148,10 @@ func (g *Gate) refuse(r *run, why string) action.Outcome {
 		result, why = "FORBIDDEN", "Forbidden. "+worst.Sentence
 	}
 	g.auditPlan(r, audit.Blocked, result)
-	return action.Outcome{Status: action.Refused, Message: g.config.Redactor.Text(strings.TrimSpace(why))}
+	why = g.config.Redactor.Text(strings.TrimSpace(why))
+	// The person sees what was tried, whether or not the model tells them.
+	r.session.emit(Event{Step: r.session.turn.steps.Add(1), Summary: r.summary(), Output: why, Finished: true, Failed: true})
+	return action.Outcome{Status: action.Refused, Message: why}
 }
 
 func (g *Gate) failure(err error) action.Outcome {

@@ -32,6 +32,10 @@ func (r *Router) Approval(_ context.Context, approval broker.Approval) {
 
 func (r *Router) showCards(approval broker.Approval) {
 	for _, copy := range r.cardCopies(approval) {
+		// Such a card has read the same since its plan began to run.
+		if approval.Outcome.Status != action.Running && toldElsewhere(approval, copy.reader) {
+			continue
+		}
 		key := strings.Join([]string{"card", approval.ID, copy.to.Platform, copy.to.Chat, copy.to.Thread}, ":")
 		r.Sender.Put(key, copy.to, card(approval, copy.reader))
 	}

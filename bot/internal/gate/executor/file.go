@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 
 	"github.com/pipe-chatops/pipe/bot/internal/action"
 	"github.com/pipe-chatops/pipe/bot/internal/gate"
@@ -54,7 +55,10 @@ func (r ReadFile) Run(ctx context.Context, job gate.Job) (action.Result, error) 
 	path, limit := job.Assessment.Effects.Reads[0], max(gate.OutputLimit(job.Action), leastRead)
 	content, err := machine.readFile(ctx, path, int64(limit)+1)
 	if err != nil {
-		return action.Result{}, fmt.Errorf("cannot read %s: %w", path, err)
+		if named, ok := errors.AsType[*fs.PathError](err); ok {
+			err = named.Err
+		}
+		return action.Result{}, fmt.Errorf("cannot read %s: %w; ls -l shows what is there", path, err)
 	}
 	if bytes.IndexByte(content, 0) >= 0 {
 		return action.Result{}, fmt.Errorf("%s is not plain text; look at it with file, strings or iconv", path)
