@@ -54,6 +54,18 @@ func TestAHangFailsOnlyItsOwnCall(t *testing.T) {
 	mustUse(t, patient, "pid", "")
 }
 
+func TestAPluginThatFillsItsDirectoryStaysStoppedUntilItHasRoom(t *testing.T) {
+	t.Parallel()
+	f, _ := stranger(t)
+	f.set("probe", `{"disk_mb": 1}`)
+	_, err := use(t, f.tool("probe"), newSession(), "fill", "")
+	wantError(t, err, "keeps over 1 MB")
+	_, err = use(t, f.tool("probe"), newSession(), "pid", "")
+	wantError(t, err, "cannot start: it keeps over 1 MB")
+	f.set("probe", `{"disk_mb": "3"}`)
+	mustUse(t, f.tool("probe"), "pid", "")
+}
+
 func TestTheCoresTimeIsNotThePlugins(t *testing.T) {
 	t.Parallel()
 	c := &call{plugin: &plugin{settings: settings{hangTimeout: time.Hour}}, hang: time.NewTimer(time.Hour)}

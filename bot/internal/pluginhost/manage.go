@@ -84,7 +84,7 @@ func (h *Host) describe(ctx context.Context, path string) (record, error) {
 		return record{}, err
 	}
 	h.mu.Lock()
-	p, err := h.start(launchSpec{name: filepath.Base(path), file: file, sha256: sum})
+	p, err := h.start(launchSpec{name: filepath.Base(path), file: file, sha256: sum, diskMB: defaultDiskMB})
 	h.mu.Unlock()
 	if err != nil {
 		return record{}, err

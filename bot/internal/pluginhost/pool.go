@@ -20,7 +20,7 @@ func (h *Host) acquire(ctx context.Context, p *plugin) (*process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the %s plugin cannot start: %w", p.name, err)
 	}
-	spec := launchSpec{name: p.name, file: file, sha256: p.sha256, account: p.account(), home: h.home(p.name)}
+	spec := launchSpec{name: p.name, file: file, sha256: p.sha256, account: p.account(), home: h.home(p.name), diskMB: p.settings.diskMB}
 
 	h.mu.Lock()
 	running := h.current[p.name]

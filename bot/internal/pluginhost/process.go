@@ -7,7 +7,9 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -16,6 +18,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/status"
 
+	"github.com/pipe-chatops/pipe/bot/internal/quota"
 	"github.com/pipe-chatops/pipe/sdk/wire"
 	"github.com/pipe-chatops/pipe/security/sandbox"
 )
@@ -29,8 +32,11 @@ type launchSpec struct {
 	sha256  string
 	account int64
 	// home holds its directories. If it is empty they are thrown away.
-	home string
+	home   string
+	diskMB int32
 }
+
+func (s launchSpec) diskLimit() int64 { return int64(s.diskMB) << 20 }
 
 // process is one run of a plugin's binary.
 type process struct {
@@ -48,6 +54,8 @@ type process struct {
 	// exited is closed once exit is set.
 	exited chan struct{}
 	exit   error
+	// overfull is set if it was stopped for the size of its files.
+	overfull atomic.Bool
 
 	// The host's lock guards these.
 	users int
@@ -82,6 +90,10 @@ func (p *process) launch(box *sandbox.Sandbox) (cleanUp func(), err error) {
 	if p.dirs, err = makeDirs(p.spec); err != nil {
 		return cleanUp, err
 	}
+	if quota.Exceeds(p.spec.diskLimit(), p.dirs.state, p.dirs.temp) {
+		return cleanUp, fmt.Errorf("it %s", p.overLimit())
+	}
+	go p.watchDisk()
 	handshake := wire.Handshake()
 	launch, err := box.Plugin(sandbox.Plugin{
 		Path: p.spec.file.path, SHA256: p.spec.sha256, StateDir: p.dirs.state, SocketDir: p.dirs.temp, UID: p.spec.uid(),
@@ -114,6 +126,19 @@ func (p *process) launch(box *sandbox.Sandbox) (cleanUp func(), err error) {
 	service, err := protocol.Dispense(wire.Service)
 	p.client, _ = service.(wire.PluginClient)
 	return cleanUp, err
+}
+
+// watchDisk lasts as long as the process.
+func (p *process) watchDisk() {
+	if quota.Await(p.life, p.spec.diskLimit(), p.dirs.state, p.dirs.temp) {
+		p.overfull.Store(true)
+		p.stop()
+	}
+}
+
+func (p *process) overLimit() string {
+	return fmt.Sprintf("keeps over %d MB in %s; delete its files there, or raise plugins.%s.%s",
+		p.spec.diskMB, filepath.Dir(p.dirs.state), p.spec.name, diskKey)
 }
 
 func (p *process) clientConfig(cmd *exec.Cmd) *goplugin.ClientConfig {
@@ -181,6 +206,8 @@ func (p *process) explain() string {
 	}
 	flooded, cause := p.log.summary()
 	switch {
+	case p.overfull.Load():
+		return p.overLimit()
 	case flooded:
 		return "flooded its log and was stopped"
 	case strings.Contains(cause, "out of memory") || strings.Contains(cause, "cannot allocate memory"):

@@ -21,20 +21,25 @@ import (
 const (
 	secretsKey     = "secrets"
 	hangTimeoutKey = "hang_timeout"
+	diskKey        = "disk_mb"
 )
 
-const defaultHangTimeout = time.Minute
+const (
+	defaultHangTimeout = time.Minute
+	defaultDiskMB      = 512
+)
 
 // settings is a [plugins.NAME] table.
 type settings struct {
 	public      map[string]json.RawMessage
 	secrets     map[string]string
 	hangTimeout time.Duration
+	diskMB      int32
 	faults      []string
 }
 
 func parseSettings(table json.RawMessage) settings {
-	s := settings{hangTimeout: defaultHangTimeout}
+	s := settings{hangTimeout: defaultHangTimeout, diskMB: defaultDiskMB}
 	if len(table) > 0 && json.Unmarshal(table, &s.public) != nil {
 		s.faults = append(s.faults, "its settings are not a table")
 	}
@@ -48,6 +53,14 @@ func parseSettings(table json.RawMessage) settings {
 			s.faults = append(s.faults, hangTimeoutKey+` must be a duration such as "90s"`)
 		}
 	}
+	if raw, ok := s.public[diskKey]; ok {
+		if mb, err := strconv.ParseInt(cmp.Or(s.text(diskKey), string(raw)), 10, 32); err == nil && mb > 0 {
+			s.diskMB = int32(mb)
+		} else {
+			s.faults = append(s.faults, diskKey+" must be a whole number above zero")
+		}
+	}
+	delete(s.public, diskKey)
 	delete(s.public, secretsKey)
 	delete(s.public, hangTimeoutKey)
 	return s

@@ -14,15 +14,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pipe-chatops/pipe/bot/internal/quota"
 	"github.com/pipe-chatops/pipe/bot/internal/runner"
 )
 
 const (
 	// partialPrefix names a clone under way.
 	partialPrefix = ".pipe-clone-"
-	sizeInterval  = 500 * time.Millisecond
-	// leastFileSize is what a file costs a disk, so that countless empty ones count too.
-	leastFileSize = 4096
 )
 
 // Cloner holds the limits of one clone or update.
@@ -89,41 +87,23 @@ func (c Cloner) sweep(parent string) {
 // download runs git, and stops it once dir has grown by more than the limit from its former size.
 func (c Cloner) download(ctx context.Context, dir string, former int64, args ...string) error {
 	tooBig := fmt.Errorf("The repository is larger than %d MB, so it was not kept. Raise workshop.clone_max_mb to allow it.", c.MaxMB)
-	exceeds := func() bool { return size(dir)-former > int64(c.MaxMB)<<20 }
+	limit := former + int64(c.MaxMB)<<20
 	ctx, cancel := context.WithCancelCause(ctx)
 	var watcher sync.WaitGroup
 	defer watcher.Wait()
 	defer cancel(nil)
 	watcher.Go(func() {
-		for !exceeds() {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(sizeInterval):
-			}
+		if quota.Await(ctx, limit, dir) {
+			cancel(tooBig)
 		}
-		cancel(tooBig)
 	})
 	if _, err := c.git(ctx, dir, args...); err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
-	if exceeds() {
+	if quota.Exceeds(limit, dir) {
 		return tooBig
 	}
 	return nil
-}
-
-func size(dir string) (total int64) {
-	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return nil // Git renames files under the walk.
-		}
-		if info, err := entry.Info(); err == nil {
-			total += max(info.Size(), leastFileSize)
-		}
-		return nil
-	})
-	return total
 }
 
 // git runs without the server's git configuration, where filters such as LFS are set up.

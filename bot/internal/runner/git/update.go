@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/pipe-chatops/pipe/bot/internal/quota"
 )
 
 // Update moves a clone to the newest commit of its branch, and returns the
@@ -30,7 +32,7 @@ func (c Cloner) Update(ctx context.Context, source Source, dir string) (from, to
 	if known, _ := c.git(ctx, dir, "rev-parse", "--short", tracking); known != from {
 		return "", "", errors.New("The clone has commits of its own, which an update would drop. Merge them by hand.")
 	}
-	if err := c.download(ctx, dir, size(dir), "fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", source.url, "refs/heads/"+branch); err != nil {
+	if err := c.download(ctx, dir, quota.Size(dir), "fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", source.url, "refs/heads/"+branch); err != nil {
 		return "", "", err
 	}
 	// Git trusts timestamps that a container may have changed.

@@ -140,6 +140,9 @@ func breakDown(ctx context.Context, call *sdk.Call, how string) {
 			fmt.Fprintln(os.Stderr, strings.Repeat("x", 1<<16))
 		case "huge":
 			call.Progress(strings.Repeat("x", 17<<20))
+		case "fill":
+			_ = os.WriteFile(filepath.Join(call.StateDir, "filler"), make([]byte, 2<<20), 0o600)
+			time.Sleep(time.Hour)
 		case "hoard":
 			if hoard = append(hoard, make([]byte, 64<<20)); len(hoard) > 64 {
 				runtime.KeepAlive(hoard)
