@@ -5,13 +5,13 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/pipe-chatops/pipe/bot/internal/chat"
 )
 
 var (
 	brackets = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<[^<>]*>`) })
-	// smartDash is what some keyboards make of the two hyphens of an option.
-	smartDash = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`( )[—–]([a-z])`) })
-	bang      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[!/]([\pL][\pL\d_-]*)(\s|$)`) })
+	bang     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[!/]([\pL][\pL\d_-]*)(\s|$)`) })
 )
 
 func firstWord(text string) string { return text[:strings.IndexFunc(text+" ", unicode.IsSpace)] }
@@ -37,8 +37,7 @@ func stripMention(text, me string) (rest string, mentioned bool) {
 // readTyped recovers what the person typed, with "!name" as "/name", and sets
 // apart the lines that they quoted.
 func readTyped(text string) (typed, quoted string) {
-	text = strings.NewReplacer("“", `"`, "”", `"`, "„", `"`, "‘", "'", "’", "'", "\u00a0", " ").Replace(unwrap(text))
-	text = smartDash().ReplaceAllString(strings.TrimSpace(text), "$1--$2")
+	text = strings.TrimSpace(chat.Straighten(unwrap(text)))
 	if command := bang().FindStringSubmatch(text); command != nil {
 		arguments := stripCodeMarks(strings.TrimSpace(text[len(command[0]):]))
 		return strings.TrimSpace("/" + command[1] + " " + arguments), ""

@@ -48,6 +48,18 @@ func (r *receiver) content(pieces []*models.Message) (typed, quoted string) {
 	return strings.TrimSpace(typed), strings.TrimSpace(quoted)
 }
 
+// straightened undoes smart punctuation in a command. Code formatting or a
+// straight quote shows that the text is already as the person meant it.
+func straightened(text string, m *models.Message) string {
+	isCode := func(e models.MessageEntity) bool {
+		return e.Type == models.MessageEntityTypeCode || e.Type == models.MessageEntityTypePre
+	}
+	if !strings.HasPrefix(text, "/") || strings.ContainsAny(text, `"'`) || slices.ContainsFunc(m.Entities, isCode) {
+		return text
+	}
+	return chat.Straighten(text)
+}
+
 func startsWithCommand(m *models.Message) bool {
 	quotedStart := func(e models.MessageEntity) bool { return isQuote(e) && e.Offset == 0 }
 	return strings.HasPrefix(m.Text, "/") && !slices.ContainsFunc(m.Entities, quotedStart)

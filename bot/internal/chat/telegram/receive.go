@@ -107,13 +107,13 @@ func (r *receiver) message(ctx context.Context, pieces []*models.Message) {
 		At:      addressOf(first),
 		From:    personOf(first.From),
 		SentAt:  time.Unix(int64(first.Date), 0),
-		Text:    text,
+		Text:    straightened(text, first),
 		Quoted:  quoted,
 		ReplyTo: replyTo,
 	}
 	files := r.files(pieces)
-	if in.Text == "" && in.Quoted == "" && len(files) == 0 {
-		if !addressed && !isUnreadable(first) {
+	if in.Text == "" && in.Quoted == "" && len(files) == 0 && !isUnreadable(first) {
+		if !addressed {
 			return // a service message
 		}
 		in.Text = "/help"

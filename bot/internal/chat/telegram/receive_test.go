@@ -92,6 +92,23 @@ func TestGroupHearsOnlyPeopleWhoAddressIt(t *testing.T) {
 	}
 }
 
+func TestSmartPunctuationIsUndoneInCommandsOnly(t *testing.T) {
+	f := start(t)
+	for typed, want := range map[string]string{
+		"/run journalctl —since “1 hour ago”": `/run journalctl --since "1 hour ago"`,
+		`/run grep '“ —x' notes`:              `/run grep '“ —x' notes`,
+		"it said “no” —twice":                 "it said “no” —twice",
+	} {
+		if f.ann.Send(typed); f.Next().Text != want {
+			t.Errorf("%q is not read as %q", typed, want)
+		}
+	}
+	f.ann.Send("/run echo “a”", func(_ *tg.Server, m *tg.Incoming) { m.Entities = []tg.Entity{{Type: "code", Offset: 5, Length: 8}} })
+	if got := f.Next().Text; got != "/run echo “a”" {
+		t.Errorf("code is read as %q", got)
+	}
+}
+
 func TestOthersWordsAreQuoted(t *testing.T) {
 	f := start(t)
 	check := func(text, quoted string) {
