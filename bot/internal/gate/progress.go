@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"net/http"
 	"sync"
 	"time"
 
@@ -63,6 +64,6 @@ func (f *follower) finish(result action.Result) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.event.Output, f.event.Finished = result.Output, true
-	f.event.Failed = result.Failure != "" || result.ExitCode != 0
+	f.event.Failed = result.Failure != "" || result.ExitCode != 0 || result.Response != nil && result.Response.Status >= http.StatusBadRequest
 	f.emit(f.event)
 }

@@ -27,7 +27,11 @@ func card(approval broker.Approval, reader reader) chat.Message {
 	add(approval.Plan.Title)
 	add(prefixed("⚠ ", approval.Plan.Warnings)...)
 	if reader == otherAdmin {
-		add(strings.TrimSpace("Asked by " + approval.Actor.Name + " (" + approval.Actor.Label() + ")"))
+		asker := approval.Actor.Label()
+		if approval.Actor.Name != "" {
+			asker = approval.Actor.Name + " (" + asker + ")"
+		}
+		add("Asked by " + asker)
 	}
 	if plugin := approval.Plan.Plugin.Name; plugin != "" {
 		add("Through the plugin " + plugin)

@@ -152,6 +152,9 @@ func generic(_ http.Header, body []byte) ([]inbox.Alert, error) {
 		Key: string(cmp.Or(event.Name, title)), Level: level(event.Severity), Title: string(title),
 		Resolved: slices.Contains([]string{"resolved", "ok", "up", "success", "recovered"}, event.Status.word()),
 	}
+	if alert.Resolved && event.Title == "" && event.Name != "" {
+		alert.Title = "" // so that it ends under the title that it fired with
+	}
 	if event.Message != title {
 		alert.Detail = string(event.Message)
 	}

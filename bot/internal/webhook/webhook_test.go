@@ -78,6 +78,13 @@ func TestEachSourceFiresAndResolvesOneProblem(t *testing.T) {
 	}
 }
 
+func TestABareResolutionLeavesTheTitleToTheInbox(t *testing.T) {
+	r := &rig{}
+	if r.post("generic", `{"name":"db","status":"resolved"}`); len(r.alerts) != 1 || !r.alerts[0].Resolved || r.alerts[0].Title != "" {
+		t.Errorf("%+v", r.alerts)
+	}
+}
+
 func TestWrappedAndIdlePayloads(t *testing.T) {
 	r := &rig{}
 	r.post("uptime-kuma", "--b\r\nContent-Disposition: form-data; name=\"data\"\r\n\r\n"+`{"heartbeat":null,"monitor":null,"msg":"Testing"}`+"\r\n--b--\r\n",

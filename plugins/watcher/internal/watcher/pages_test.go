@@ -26,6 +26,8 @@ func TestStatusAndStats(t *testing.T) {
 	says(t, w.pipe().Tool("system_stats", ""), "inodes 10%", "php_fpm (pid 7): 93% of a core")
 	says(t, w.pipe().Tool("network_info", ""), "22/tcp on 0.0.0.0: sshd, public")
 	says(t, w.pipe().Tool("network_info", `{"probe": "all"}`), "shop.test: 200", "from Test CA")
+	w.settings = `{"interval": "off"}`
+	says(t, w.pipe().Section(sdk.PageStatus), "the checks are off")
 }
 
 func TestHealthPutsTroubleFirst(t *testing.T) {

@@ -3,6 +3,7 @@ package watcher
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/pipe-chatops/pipe/plugins/internal/show"
@@ -126,7 +127,7 @@ func writeAlerts(page *show.Page, s *check.Survey, limit int) {
 		lines = append(lines, describeAlarm(a, s.Now))
 	}
 	if len(lines) == 0 {
-		page.Say(noAlerts(state, err, s.Now))
+		page.Say(noAlerts(s, state, err))
 		return
 	}
 	page.Heading("Open alerts")
@@ -138,14 +139,16 @@ func describeAlarm(a alarm.Alarm, now time.Time) string {
 }
 
 // noAlerts never lets a watcher that is not running pass for a healthy server.
-func noAlerts(state check.State, err error, now time.Time) string {
+func noAlerts(s *check.Survey, state check.State, err error) string {
 	switch {
 	case err != nil:
 		return "The alerts are unknown: " + err.Error() + "."
+	case strings.EqualFold(string(s.Settings.Interval), `"off"`):
+		return "No alerts, because the checks are off (plugins.watcher.interval)."
 	case state.LastRound.IsZero():
 		return "No alerts yet: the first round of checks is still to come."
 	default:
-		return "No open alerts; checked " + show.Span(now.Sub(state.LastRound)) + " ago."
+		return "No open alerts; checked " + show.Span(s.Now.Sub(state.LastRound)) + " ago."
 	}
 }
 
@@ -157,7 +160,7 @@ func alerts(_ context.Context, s *check.Survey) (sdk.Reply, error) {
 		lines = append(lines, fmt.Sprintf("%s. %s [%s]", describeAlarm(a, s.Now), a.Detail, a.Key()))
 	}
 	if len(lines) == 0 {
-		page.Say(noAlerts(state, err, s.Now))
+		page.Say(noAlerts(s, state, err))
 		return page.Reply(), nil
 	}
 	page.Heading(show.Count(len(lines), "open alert"))
