@@ -52,6 +52,7 @@ var marked = []string{
 	"db:\n  password: «two words» # note\n  host: db", "  - api_key: \"«x1»\"", "token: «abcdef»", "password: '«it''s»'", "client-key-data: «abc=»",
 	"a:\n  password: |\n    «line one\n    line two»\n  host: db", "- name: DB_PASSWORD\n  value: «x1»\n- name: A\n  value: b",
 	"{\"name\": \"API_TOKEN\",\n \"value\": \"«x1»\"}", `<add key="DbPassword" value="«x1»"/>`, "<password>«x1»</password>", `<db password="«x1»"/>`,
+	`<property name="hibernate.connection.password">«x1»</property>`, `<entry key='apiToken'>«x1»</entry>`,
 	"[client]\npassword = «a b»\nuser = ann", "PrivateKey = «abc+/=»", "aws_secret_access_key = «abc»", `password = """«x1»"""`,
 	"define('DB_PASSWORD', '«x1»');", `define( "AUTH_SALT",   "«a b»" );`, "'password' => '«x1»',", "$cfg['password'] = '«x1»';", `$db_pass = "«x1»";`,
 	"requirepass «foobared»", "machine h login ann password «hunter»", "  password «hunter»", "ENV DB_PASSWORD «x1»", "fastcgi_param DB_PASSWORD «x1»;",

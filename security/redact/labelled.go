@@ -83,7 +83,7 @@ func (s *scanner) afterName(start, end int) int {
 		return s.assigned(n, i+1)
 	case c == ':':
 		return s.afterColon(n, i+1, quoted)
-	case c == '>' && s.at(start-1) == '<':
+	case c == '>' && (s.at(start-1) == '<' || quoted && s.isNameField(n)):
 		if stop := skip(s.text, i+1, func(c byte) bool { return inLine(c) && c != '<' }); s.at(stop) == '<' && s.at(stop+1) == '/' {
 			return s.hideValue(i+1, stop, n.kind)
 		}
@@ -216,11 +216,16 @@ func (s *scanner) afterBlank(n name, value int) int {
 	return 0
 }
 
+// isNameField reports whether the name is the value of a field called name or key.
+func (s *scanner) isNameField(n name) bool {
+	before := strings.TrimRight(s.text[max(0, n.start-16):n.start], `"' :=`)
+	return strings.HasSuffix(before, "name") || strings.HasSuffix(before, "Name") || strings.HasSuffix(before, "key")
+}
+
 // pairedValue handles a name that is itself a value, with the secret in the
 // next field: Kubernetes env lists, and key="..." value="..." in XML.
 func (s *scanner) pairedValue(n name, i int) int {
-	before := strings.TrimRight(s.text[max(0, n.start-16):n.start], `"' :=`)
-	if !strings.HasSuffix(before, "name") && !strings.HasSuffix(before, "Name") && !strings.HasSuffix(before, "key") {
+	if !s.isNameField(n) {
 		return 0
 	}
 	if s.at(i) == ',' {
