@@ -49,3 +49,18 @@ func TestAConfigMistakeIsExplained(t *testing.T) {
 	}
 	harness.Contains(t, stderr, p.ConfigFile+":3", "autonmy", "autonomy")
 }
+
+func TestAMisspelledPluginIsNotLeftOn(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t, harness.Options{NoModel: true, NoTelegram: true, Config: "[plugins.web_search]\nenabled = false"})
+	_, stderr, err := p.Run("", "serve")
+	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 78 {
+		t.Errorf("ended with %v", err)
+	}
+	harness.Contains(t, stderr, p.ConfigFile+":2", "did you mean plugins.websearch?")
+
+	early := harness.New(t, harness.Options{NoModel: true, NoTelegram: true, Config: "[plugins.batch]\nsize = 3"})
+	stdout, _, err := early.Run("/help\n")
+	harness.Must(t, err)
+	harness.Contains(t, stdout, "plugins.batch: no such plugin is installed")
+}

@@ -60,7 +60,13 @@ func (a *App) wirePlugins(ctx context.Context) error {
 		a.plugins.Run(ctx, a.backgroundSession)
 		return nil
 	})
-	return nil
+	installed, err := a.plugins.Installed(ctx)
+	if err != nil {
+		return err
+	}
+	hints, err := a.config.CheckPlugins(installed)
+	a.config.Hints = append(a.config.Hints, hints...)
+	return err
 }
 
 // takenNames lists the tools and commands that have been wired so far.

@@ -54,6 +54,7 @@ type Config struct {
 
 	env     environment
 	secrets []string
+	lines   map[string]int
 }
 
 // Location returns the time zone of schedules and reports.

@@ -97,6 +97,7 @@ func parse(file, text string, env environment) (*Config, error) {
 		d.explain(key, key, d.written(key))
 	}
 	c.Hints, c.secrets = append(d.hints, permissionHints(file, env.path)...), d.secrets
+	c.lines = d.lines
 	return c, nil
 }
 

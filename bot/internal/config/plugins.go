@@ -2,7 +2,10 @@ package config
 
 import (
 	"encoding/json"
+	"errors"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/BurntSushi/toml"
@@ -16,6 +19,9 @@ type Plugin struct {
 	Enabled bool
 	// Settings is the rest of the table as a JSON object, with variables expanded.
 	Settings json.RawMessage
+
+	// turnedOff is set if the table itself says so.
+	turnedOff bool
 }
 
 // Plugin returns the named plugin's settings. One without a table is enabled.
@@ -24,6 +30,28 @@ func (c *Config) Plugin(name string) Plugin {
 		return plugin
 	}
 	return Plugin{Enabled: true, Settings: json.RawMessage("{}")}
+}
+
+// CheckPlugins compares the [plugins.NAME] tables with the plugins that exist.
+// A table for another name gets a hint, since its plugin may be added later. If
+// it looks meant to turn off one that exists, that is an error.
+func (c *Config) CheckPlugins(installed []string) (hints []string, err error) {
+	for _, name := range slices.Sorted(maps.Keys(c.Plugins)) {
+		if slices.Contains(installed, name) {
+			continue
+		}
+		mistake := &Error{File: c.File, Line: c.lines["plugins."+name], Key: "plugins." + name, Problem: "no such plugin is installed, so this table does nothing."}
+		nearest, similar := spelling.Nearest(name, installed)
+		if similar {
+			mistake.Problem = "no such plugin is installed; did you mean plugins." + nearest + "?"
+		}
+		if similar && c.Plugins[name].turnedOff {
+			err = errors.Join(err, mistake)
+		} else {
+			hints = append(hints, mistake.Error())
+		}
+	}
+	return hints, err
 }
 
 func (d *decoder) plugin(key string, value toml.Primitive) Plugin {
@@ -47,6 +75,7 @@ func (d *decoder) plugin(key string, value toml.Primitive) Plugin {
 			complete = false
 		}
 	}
+	plugin.turnedOff = !plugin.Enabled
 	plugin.Enabled = plugin.Enabled && complete
 	plugin.Settings, _ = json.Marshal(settings) // Its values are valid JSON already.
 	return plugin

@@ -159,7 +159,13 @@ func (d doctor) plugins(ctx context.Context) (string, error) {
 		return "", err
 	}
 	defer host.Close()
+	installed, err := host.Installed(ctx)
+	if err != nil {
+		return "", err
+	}
+	hints, mistake := d.CheckPlugins(installed)
 	all, err := host.List(ctx)
+	err = errors.Join(err, mistake)
 	var working []string
 	for _, plugin := range all {
 		if !plugin.Enabled {
@@ -172,6 +178,9 @@ func (d doctor) plugins(ctx context.Context) (string, error) {
 	}
 	if err == nil && len(working) == 0 {
 		return "", note("None is enabled; they belong beside the pipe binary, and [plugins.NAME] turns each on or off.")
+	}
+	if err == nil && len(hints) > 0 {
+		return "", note(strings.Join(working, ", ") + "\n" + strings.Join(hints, "\n"))
 	}
 	return strings.Join(working, ", "), err
 }
