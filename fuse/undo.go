@@ -3,9 +3,12 @@ package fuse
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 
 	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/pipe-chatops/pipe/fuse/internal/files"
 )
 
 // Command is a script that an undo would run.
@@ -97,6 +100,9 @@ func (p *planner) planRestores(ctx context.Context, r *record) ([]snapshot, erro
 		if err != nil {
 			return nil, err
 		}
+		if dir := path.Dir(backup.Path); !r.Own && backup.Kind != files.Absent && p.isGone(ctx, dir, changed) {
+			return nil, fmt.Errorf("%s cannot be put back, because %s no longer exists. Create that directory and undo again.", backup.Path, dir)
+		}
 		now := p.keep(p.machine.again(ctx, backup))
 		if !backup.matches(now) {
 			differing = append(differing, now.Path)
@@ -115,6 +121,12 @@ func (p *planner) planRestores(ctx context.Context, r *record) ([]snapshot, erro
 		p.warn("Pipe did not see how the change left %s, so the diff may include a later edit. Undoing overwrites that too.", listed(differing))
 	}
 	return changed, nil
+}
+
+// isGone reports whether a directory is missing, and not among the backups either.
+func (p *planner) isGone(ctx context.Context, dir string, backups []snapshot) bool {
+	info, err := p.machine.files.Stat(ctx, dir)
+	return err == nil && info.Kind == files.Absent && !slices.ContainsFunc(backups, func(s snapshot) bool { return s.Path == dir })
 }
 
 func (p *planner) planInverseStates(ctx context.Context, r *record) {

@@ -2,6 +2,7 @@ package fuse_test
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 	"testing"
 
@@ -30,4 +31,18 @@ func TestUndoingAnInterruptedChangeNeverOverwritesUnasked(t *testing.T) {
 	undo := b.prepareUndo(left[0].ID)
 	equal(t, undo.Overwrites, true)
 	contains(t, card(undo), "-by hand", "later edit")
+}
+
+func TestUndoNamesADirectoryThatHasGone(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	b.sh("mkdir d; echo old >d/f")
+	id := b.do(b.script("echo new >d/f")).Entry
+	b.sh("rm -r d")
+	_, err := b.fuse.PrepareUndo(t.Context(), b.machine, id, func(fuse.Command) bool { return true })
+	contains(t, fmt.Sprint(err), "/d no longer exists")
+
+	b.sh("mkdir d")
+	b.undo(id)
+	contains(t, b.sh("cat d/f"), "old")
 }

@@ -65,6 +65,8 @@ type call struct {
 	name string
 	args []string
 	st   state
+	// unsure is set when an option may keep the program from writing what its rule expects.
+	unsure bool
 }
 
 const systemPath = "/bin/ /sbin/ /usr/bin/ /usr/sbin/ /usr/local/bin/ /usr/local/sbin/ /snap/bin/"
@@ -137,7 +139,12 @@ func (c *call) byTables(program string) {
 	if len(c.args) == 1 && (c.args[0] == "--help" || c.args[0] == "--version") && !listed(ignoresHelp, c.name) {
 		return
 	}
-	r.judge(c)
+	earlier := len(c.effects().Writes)
+	if r.judge(c); c.unsure {
+		for i := range c.effects().Writes[earlier:] {
+			c.effects().Writes[earlier+i].Edit = nil // no diff is better than a wrong one
+		}
+	}
 	if r.feed == unfed && c.facts.Files == nil && slices.ContainsFunc(c.args, func(arg string) bool { return c.globbed[arg] != "" && strings.IndexAny(arg, "*?[") == 0 }) {
 		c.askWhy(ReasonDynamic, "A pattern could match a file named like an option. Put ./ before it.")
 	}
@@ -154,6 +161,7 @@ func (c *call) parseWords(table string, words []string) arguments {
 	a := parseArguments(table, words)
 	if len(a.strangers) > 0 && !strings.Contains(table, lenient) {
 		c.askOpaque(ReasonUnknown, "Pipe does not know the option "+shown(a.strangers[0])+" of "+c.name+".")
+		c.unsure = true
 	}
 	for _, o := range a.options {
 		switch {

@@ -33,6 +33,8 @@ func (c *call) transfers(a arguments) []transfer {
 		if pairs[i] = (transfer{source, target}); into {
 			pairs[i].to = target + "/" + path.Base(source)
 		}
+		spares := a.has("-i -u") || c.name != "ln" && a.has("-n")
+		c.unsure = c.unsure || spares && c.resolve(absolute(c.st.dir, pairs[i].to), true).info != nil
 	}
 	return pairs
 }
