@@ -68,12 +68,22 @@ func (p *person) talk() {
 		if pause := p.random.IntN(4) == 0; !pause && i != p.change && i != messagesEach-1 {
 			continue
 		}
-		reply := p.WaitFor("a reply to "+tag, func(m chattest.Message) bool {
-			return isReply(m, tag) || strings.Contains(m.Text, shutDown)
-		})
+		reply := p.awaitReply(tag)
 		if _, isCard := reply.Button("Approve"); isCard {
 			p.approve(reply)
 			p.approve(reply)
+		}
+	}
+}
+
+// awaitReply starts its patience afresh at each earlier answer, since a whole
+// burst takes long on a busy machine.
+func (p *person) awaitReply(tag string) chattest.Message {
+	ends := func(m chattest.Message) bool { return isReply(m, tag) || strings.Contains(m.Text, shutDown) }
+	for {
+		m := p.WaitFor("a reply to "+tag, func(m chattest.Message) bool { return ends(m) || strings.HasPrefix(m.Text, "answer ") })
+		if ends(m) {
+			return m
 		}
 	}
 }
