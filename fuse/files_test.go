@@ -87,6 +87,8 @@ func TestTheCardShowsTheTrueDiff(t *testing.T) {
 		"cp other.ini current":                             "-name = shop\n+other\n",
 		"cat >fresh <<'E'\nhello\nE":                       "--- /dev/null",
 		"sed -i s/80/81/ app.ini; sed -i s/81/82/ app.ini": "-port = 80\n+port = 82\n",
+		"cp app.ini new; echo x >>new; mv new app.ini":     " name = shop\n+x\n",
+		"mv app.ini old; echo fresh >app.ini":              "-name = shop\n+fresh\n",
 		"sed -i s/absent/x/ app.ini":                       "stays as it is",
 		"sed -i s/1/2/ latin":                              "+2\uFFFD",
 		"date >app.ini":                                    "cannot be shown",
@@ -101,6 +103,25 @@ func TestTheCardShowsTheTrueDiff(t *testing.T) {
 				contains(t, card(b.prepare(b.script(script))), want)
 			})
 		})
+	}
+}
+
+func TestTheCardShowsNoDiffThatItCannotBeSureOf(t *testing.T) {
+	t.Parallel()
+	for _, script := range []string{
+		"if test -f x; then echo a >app.ini; else echo b >app.ini; fi",
+		"test -f x && echo a >app.ini || echo b >app.ini",
+		"echo a >app.ini; echo b >app.ini; echo a >app.ini",
+		"rm app.ini; echo a >>app.ini",
+		"echo a >app.ini; rm app.ini",
+		"cp -n other.ini app.ini",
+		"mv current elsewhere",
+	} {
+		b := newBench(t)
+		b.sh(fixture)
+		if plan := b.prepare(b.script(script)); len(plan.Diffs) > 0 {
+			t.Errorf("%s shows %q", script, plan.Diffs)
+		}
 	}
 }
 

@@ -99,7 +99,7 @@ func (p *planner) keep(s snapshot) snapshot {
 }
 
 func (p *planner) planWrites(ctx context.Context, writes []classify.Write) {
-	drafts := drafts{}
+	drafts, removed := drafts{}, map[string]bool{}
 	for _, write := range writes {
 		s := p.backUp(ctx, write.Path, write.AttributesOnly)
 		if i := p.indexOf(write.Path); write.Recursive && i >= 0 {
@@ -111,11 +111,13 @@ func (p *planner) planWrites(ctx context.Context, writes []classify.Write) {
 			if write.Edit == nil || write.Edit.CopyOf != "" {
 				p.markReceiving(write.Path)
 			}
-			drafts[write.Path] = p.draft(ctx, drafts, s, write.Edit)
+			drafts[write.Path], removed[write.Path] = p.draft(ctx, drafts, s, write.Edit), write.Removed
 		}
 	}
 	for _, s := range p.Work.Files {
-		if next := drafts[s.Path]; next != nil {
+		if next := drafts[s.Path]; removed[s.Path] {
+			p.note("%s is written, and then removed or moved away.", s.Path)
+		} else if next != nil {
 			p.showDiff(s, *next)
 		}
 	}

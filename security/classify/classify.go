@@ -53,6 +53,8 @@ type judge struct {
 	// stdin is what the statement reads; stdout, what the last one wrote.
 	stdin, stdout stream
 	steps, depth  int
+	// alternatives counts the enclosing branches that run instead of an earlier one.
+	alternatives int
 	// jumps collects the states at break and continue.
 	jumps []state
 	// unordered counts enclosing constructs whose parts may run in any order.

@@ -43,6 +43,8 @@ type Write struct {
 	Recursive      bool `json:"recursive,omitempty"`
 	// Edit is set when the new content can be worked out beforehand.
 	Edit *Edit `json:"edit,omitempty"`
+	// Removed is set when a later part of the command deletes the file or moves it away.
+	Removed bool `json:"removed,omitempty"`
 }
 
 // Edit describes a write's new content in one of three ways: CopyOf, Filter

@@ -1,6 +1,7 @@
 package classify
 
 import (
+	"io/fs"
 	"path"
 	"slices"
 	"strconv"
@@ -100,6 +101,7 @@ func move(c *call) {
 		source := c.resolve(absolute(c.st.dir, t.from), false)
 		c.checkWipe(source)
 		content := stream{file: c.read(c.st.dir, t.from)}
+		c.unsure = c.unsure || source.info != nil && source.info.Mode()&fs.ModeSymlink != 0
 		if source.isDir() {
 			c.touchPath(source, true)
 			c.askWhy(ReasonDelete, "It moves a whole directory, which Pipe cannot back up.")

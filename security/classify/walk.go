@@ -158,6 +158,7 @@ func (j *judge) binary(c *syntax.BinaryCmd, in []state) outcome {
 	if c.Op == syntax.AndStmt {
 		out = j.branch([]*syntax.Stmt{c.Y}, left.ok, in).or(outcome{failed: left.failed})
 	} else {
+		defer j.enterAlternative()()
 		out = j.branch([]*syntax.Stmt{c.Y}, left.failed, in).or(outcome{ok: left.ok})
 	}
 	j.stdout = j.stdout.plus(written)
@@ -168,6 +169,7 @@ func (j *judge) conditional(c *syntax.IfClause, in []state) outcome {
 	condition := j.list(c.Cond, in)
 	out := j.branch(c.Then, condition.ok, in)
 	written := j.stdout
+	defer j.enterAlternative()()
 	switch {
 	case c.Else != nil && len(condition.failed) > 0:
 		out = out.or(j.conditional(c.Else, condition.failed))
@@ -180,8 +182,14 @@ func (j *judge) conditional(c *syntax.IfClause, in []state) outcome {
 	return out
 }
 
+func (j *judge) enterAlternative() (leave func()) {
+	j.alternatives++
+	return func() { j.alternatives-- }
+}
+
 func (j *judge) choice(c *syntax.CaseClause, in []state) outcome {
 	j.literal(c.Word, agreed(in))
+	defer j.enterAlternative()()
 	for _, item := range c.Items {
 		for _, pattern := range item.Patterns {
 			j.literal(pattern, agreed(in))

@@ -54,13 +54,26 @@ func (j *judge) recordWrite(p place, c change) {
 		return
 	}
 	w := Write{Path: p.real, AttributesOnly: c.attributes, Recursive: c.recursive, Edit: c.edit()}
+	builds := c.appends || c.filter != nil
+	if builds && slices.ContainsFunc(e.Deletes, func(d Delete) bool { return d.Path == w.Path }) {
+		w.Edit = nil
+	}
+	var last *Write
+	repeated := false
 	for i, earlier := range e.Writes {
-		if earlier.Path == w.Path && reflect.DeepEqual(earlier, w) {
-			if c.appends || c.filter != nil {
-				e.Writes[i].Edit = nil // it may be applied once or twice
-			}
-			return
+		if earlier.Path == w.Path && earlier.AttributesOnly == w.AttributesOnly {
+			last, repeated = &e.Writes[i], repeated || reflect.DeepEqual(earlier, w)
 		}
+	}
+	// A loop repeats its writes, and how often each applies is not known.
+	if repeated && (builds || !reflect.DeepEqual(*last, w)) {
+		last.Edit, last.Removed = nil, false
+	}
+	if repeated {
+		return
+	}
+	if last != nil && j.alternatives > 0 {
+		w.Edit = nil
 	}
 	e.Writes = append(e.Writes, w)
 }
@@ -197,6 +210,9 @@ func (j *judge) remove(dir, file string, recursive bool) {
 
 func (j *judge) recordDelete(d Delete) {
 	e := j.effects()
+	for i := range e.Writes {
+		e.Writes[i].Removed = e.Writes[i].Removed || e.Writes[i].Path == d.Path
+	}
 	if strings.Contains(d.Path, unknown) || len(e.Deletes) >= maxWords {
 		j.dynamic("Which files it deletes")
 	} else if !slices.ContainsFunc(e.Deletes, func(earlier Delete) bool { return reflect.DeepEqual(earlier, d) }) {

@@ -187,8 +187,7 @@ func TestAReminderThatCannotBeClosedStillFiresOnce(t *testing.T) {
 		must(t, err)
 		_, err = w.DB.Exec(t.Context(), `CREATE TRIGGER stuck BEFORE DELETE ON reminders BEGIN SELECT RAISE(FAIL, 'disk full'); END`)
 		must(t, err)
-		w.events = nil
-		w.expect(10*time.Minute, "01-01 01:05 ⏰ Reminder")
+		w.expect(10*time.Minute, "01-01 01:00 Reminder 1 is set for Sat 1 Jan 2000 01:05 CET", "01-01 01:05 ⏰ Reminder")
 		w.downFor(0)
 		w.expect(10 * time.Minute)
 	})
