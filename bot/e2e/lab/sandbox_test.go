@@ -25,10 +25,13 @@ func wantSameAnswer(t *testing.T, run func(script string) string, read string) {
 func TestSandboxedDiagnosticsTellTheTruth(t *testing.T) {
 	t.Parallel()
 	server := labtest.Start(t, labtest.Options{})
-	server.Run("rm -f /var/cache/apt/*.bin")
+	server.Run("rm -f /var/cache/apt/*.bin; mkdir -p /tmp/a/DEBIAN")
+	server.Write("/tmp/a/DEBIAN/control", "Package: a\nVersion: 1\nArchitecture: all\nMaintainer: Lab <lab@example.test>\nDescription: empty\n")
+	server.Run("install /dev/null /tmp/a/DEBIAN/postinst; dpkg-deb -b /tmp/a /tmp/a.deb")
 	for _, read := range []string{
 		"apt-cache policy nginx", "nginx -t", "sshd -T | grep permitrootlogin", "ss -ltnp | grep -o users.*nginx.*", "ps -o comm,wchan -C nginx",
 		"findmnt -n /run", "systemctl is-active nginx", "readlink /proc/1/exe", "sudo -u deploy id", "stat -c %a:%s /etc/shadow",
+		"dpkg -I /tmp/a.deb", "nstat -az TcpExtListenOverflows",
 	} {
 		wantSameAnswer(t, server.Run, read)
 	}

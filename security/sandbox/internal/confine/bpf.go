@@ -18,6 +18,7 @@ type action uint32
 const (
 	allow    action = unix.SECCOMP_RET_ALLOW
 	deny            = unix.SECCOMP_RET_ERRNO | action(unix.EPERM)
+	ignore   action = unix.SECCOMP_RET_ERRNO // with the error number 0
 	absent          = unix.SECCOMP_RET_ERRNO | action(unix.ENOSYS)
 	noMemory        = unix.SECCOMP_RET_ERRNO | action(unix.ENOMEM)
 )

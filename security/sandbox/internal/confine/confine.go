@@ -29,6 +29,9 @@ type Program struct {
 	Trusted bool
 	// Sockets allows the network and local services.
 	Sockets bool
+	// IgnoreAttributes has changes of mode, owner and times succeed and do
+	// nothing, where otherwise they fail.
+	IgnoreAttributes bool
 	// Ruleset is the descriptor of a Landlock ruleset, or 0.
 	Ruleset int
 	// Mounts, if set, asks for read-only mounts in place of Landlock.

@@ -64,10 +64,15 @@ func (p Program) capabilities() []int {
 func (p Program) filter() *filter {
 	f := newFilter()
 	f.always(absent, unix.SYS_OPENAT2, unix.SYS_CLONE3, unix.SYS_IO_URING_SETUP) // their flags are out of a filter's sight
+	onAttributes := deny
+	if p.IgnoreAttributes {
+		onAttributes = ignore
+	}
+	f.always(onAttributes, append(archAttributes(),
+		unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2, unix.SYS_FCHOWN, unix.SYS_FCHOWNAT, unix.SYS_UTIMENSAT)...)
 	f.always(deny, archChanges()...)
 	f.always(deny,
-		unix.SYS_TRUNCATE, unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2, unix.SYS_FCHOWN, unix.SYS_FCHOWNAT,
-		unix.SYS_UTIMENSAT, unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_FSETXATTR, unix.SYS_REMOVEXATTR,
+		unix.SYS_TRUNCATE, unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_FSETXATTR, unix.SYS_REMOVEXATTR,
 		unix.SYS_LREMOVEXATTR, unix.SYS_FREMOVEXATTR, unix.SYS_OPEN_BY_HANDLE_AT,
 		unix.SYS_PTRACE, unix.SYS_PROCESS_VM_READV, unix.SYS_PROCESS_VM_WRITEV, unix.SYS_PIDFD_GETFD,
 		unix.SYS_PROCESS_MADVISE, unix.SYS_MIGRATE_PAGES, unix.SYS_MOVE_PAGES, unix.SYS_UNSHARE, unix.SYS_SETNS,

@@ -30,9 +30,16 @@ func isPrivileged(path string) bool {
 	return err == nil
 }
 
-// withoutCaches has apt build its index in memory. As root it would try to save
-// a stale one, and give up when it cannot.
+// unpacksToLook recognises dpkg, which unpacks a package's description into its
+// temporary directory and gives up if it cannot set the files' owners.
+func unpacksToLook(argv []string) bool { return argv[0] == "dpkg" || argv[0] == "dpkg-deb" }
+
+// withoutCaches has apt build its index in memory, and nstat do without its
+// history. Each would try to save its file, and give up when it cannot.
 func withoutCaches(argv []string) []string {
+	if argv[0] == "nstat" {
+		return slices.Insert(slices.Clone(argv), 1, "-a", "-s")
+	}
 	if !slices.Contains([]string{"apt", "apt-get", "apt-cache", "apt-mark"}, argv[0]) || len(argv) == 1 {
 		return argv
 	}

@@ -61,6 +61,7 @@ func (s *session) start(from invocation, argv []string, profile classify.Profile
 	program := confine.Program{
 		Kernel: s.script.Kernel, Path: path, User: from.user,
 		Trusted: profile == classify.ProfileTrusted || s.script.Unconfined, Sockets: profile == classify.ProfileQuery,
+		IgnoreAttributes: unpacksToLook(argv[programAt(argv):]),
 	}
 	if !program.Trusted {
 		if err := s.views.apply(profile, &program, cmd); err != nil {
