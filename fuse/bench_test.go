@@ -107,7 +107,10 @@ func (b *bench) sh(script string) string {
 
 // stub installs a program that logs its calls and keeps its state in files named $STATE*.
 func (b *bench) stub(name, script string) {
-	b.sh("cat >" + b.bin + "/" + name + " <<'STUB'\n#!/bin/sh\necho " + name + ` "$@" >>` + b.log + "\n" + script + "\nSTUB\nchmod +x " + b.bin + "/" + name)
+	file := filepath.Join(b.bin, name)
+	// The name may be a link to the machine's own program, which must not be written through.
+	must(b.t, os.RemoveAll(file))
+	b.sh("set -C; cat >" + file + " <<'STUB'\n#!/bin/sh\necho " + name + ` "$@" >>` + b.log + "\n" + script + "\nSTUB\nchmod +x " + file)
 }
 
 // tree describes everything in the directory: kind, mode, owner, link and content.
