@@ -30,6 +30,12 @@ func isPrivileged(path string) bool {
 	return err == nil
 }
 
+const caddyCaveat = "Pipe validated this as the user caddy, because a log file that root created would keep Caddy from starting."
+
+func validatesCaddy(argv []string) bool {
+	return argv[0] == "caddy" && (slices.Contains(argv, "validate") || slices.Contains(argv, "--validate"))
+}
+
 // unpacksToLook recognises dpkg, which unpacks a package's description into its
 // temporary directory and gives up if it cannot set the files' owners.
 func unpacksToLook(argv []string) bool { return argv[0] == "dpkg" || argv[0] == "dpkg-deb" }

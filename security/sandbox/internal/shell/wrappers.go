@@ -42,6 +42,10 @@ func (s *session) run(ctx context.Context, from invocation, argv []string) error
 		// The other programs in that script have not earned the trust.
 		s.caveat(nestedCaveat)
 		profile = classify.ProfileQuery
+	case validatesCaddy(argv[at:]) && os.Geteuid() == 0 && from.user == nil:
+		if from.become("caddy") == nil {
+			s.caveat(caddyCaveat)
+		}
 	case liesWhenConfined(from, argv[at:]):
 		profile = classify.ProfileTrusted
 	}
