@@ -2,7 +2,6 @@ package fuse
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -59,15 +58,10 @@ func (p *planner) running(ctx context.Context, server server) (service, bool) {
 	return p.directService(server), true
 }
 
-func (m Machine) unitWanted(ctx context.Context, unit string) bool {
-	out, _ := m.run(ctx, Script{Text: shell.Join("systemctl", "is-active", unit)})
-	return slices.Contains([]string{"active", "activating", "reloading", "failed"}, strings.TrimSpace(out.Text))
-}
-
 // planServerConfig covers a change to a known server's files.
 func (p *planner) planServerConfig(ctx context.Context, server server) {
 	if server.validator != "" {
-		p.addValidator(ctx, p.validator(server.validator))
+		p.addValidator(ctx, p.validatorThrough(server.validator, server.script))
 	}
 	p.probeSites = p.probeSites || server.web
 	if server.gatekeeper {
@@ -103,7 +97,7 @@ func mayRepair(e classify.Effects) bool {
 
 func (p *planner) planLoad(ctx context.Context, op classify.ServiceOp, unit string, server server, blocks bool) {
 	if server.validator != "" {
-		validator := p.validator(server.validator)
+		validator := p.validatorThrough(server.validator, server.script)
 		validator.Blocks, validator.OnlyBefore = blocks, blocks
 		p.addValidator(ctx, validator)
 	}
@@ -117,8 +111,10 @@ func (p *planner) planLoad(ctx context.Context, op classify.ServiceOp, unit stri
 	if strings.Contains(op.Verb, "reload") {
 		verb = "reload-or-restart"
 	}
-	p.addLoad(p.unitService(unit, verb))
-	p.checkUnit(unit, !strings.HasPrefix(op.Verb, "try-"))
+	loaded := p.unitService(unit, verb)
+	loaded.Roots = append(loaded.Roots, p.machine.unitFiles(ctx, unit)...)
+	p.addLoad(loaded)
+	p.checkUnit(ctx, unit, !strings.HasPrefix(op.Verb, "try-"))
 	if op.Verb == "start" {
 		p.holdState(ctx, state{Kind: unitActivity, Subject: unit})
 	}
@@ -130,32 +126,6 @@ func (p *planner) planLoad(ctx context.Context, op classify.ServiceOp, unit stri
 func (p *planner) addLoad(s service) {
 	if !slices.ContainsFunc(p.Work.Loads, func(other service) bool { return other.Name == s.Name }) {
 		p.Work.Loads = append(p.Work.Loads, s)
-	}
-}
-
-func (p *planner) checkUnit(unit string, demanded bool) {
-	p.addCheck(check{
-		Name: unit + " is active and stays so", Kind: checkUnit, Needs: "systemctl", Demanded: demanded,
-		Script:  shell.Join("systemctl", "show", "-p", "LoadState,ActiveState,SubState,Result,Type,InvocationID", "--", unit),
-		Retries: 5, Pause: 2 * time.Second, Steady: true,
-	})
-}
-
-func judgeUnit(out Output) finding {
-	unit := map[string]string{}
-	for line := range strings.Lines(out.Text) {
-		key, value, _ := strings.Cut(strings.TrimSpace(line), "=")
-		unit[key] = value
-	}
-	switch state := unit["ActiveState"]; {
-	case out.ExitCode != 0 || state == "":
-		return unchecked("systemd does not answer")
-	case unit["LoadState"] == "not-found":
-		return unchecked("systemd has no such unit")
-	case state == "active", state == "inactive" && unit["Type"] == "oneshot" && unit["Result"] == "success":
-		return finding{Verdict: passed, instance: unit["InvocationID"]}
-	default:
-		return finding{Verdict: failed, Detail: fmt.Sprintf("it is %s (%s)", state, unit["SubState"]), final: state == "failed"}
 	}
 }
 

@@ -76,6 +76,18 @@ func TestAMissingValidatorIsUncheckedAndAFailingOneBlocks(t *testing.T) {
 	})
 }
 
+func TestCaddyIsValidatedAsItsOwnUser(t *testing.T) {
+	withFakeClock(t, func(t *testing.T, b *bench) {
+		b.stub("systemctl", `case "$*" in *" User "*) echo web; exit ;; esac; `+systemctl)
+		b.stub("id", "echo 0")
+		b.stub("caddy", "exit 1")
+		b.stub("runuser", "exit 0")
+		b.sh("echo active >$STATE")
+		contains(t, receipt(b.do(b.script("systemctl reload caddy"))), "Checked: caddy validate")
+		contains(t, b.sh("cat "+b.log), "runuser -u web -- caddy validate")
+	})
+}
+
 func compose(b *bench, verb string) fuse.Change {
 	op := classify.ComposeOp{Dir: b.dir, Program: []string{"docker", "compose"}, Verb: verb}
 	return b.known("docker compose "+map[string]string{"up": "up -d", "stop": "stop"}[verb], classify.Effects{Projects: []classify.ComposeOp{op}})

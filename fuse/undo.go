@@ -149,7 +149,7 @@ func (p *planner) planInverseStates(ctx context.Context, r *record) {
 		r.States[i].After = now
 		p.Work.Guarded = p.Work.Guarded || h.State.Kind == firewall || h.State.Kind == routing
 		if h.State.Kind == unitActivity && slices.Contains(h.Before, holder{work: p.Work}.command("systemctl", "start", h.State.Subject)) {
-			p.checkUnit(h.State.Subject, true)
+			p.checkUnit(ctx, h.State.Subject, true)
 		}
 	}
 }
@@ -184,7 +184,7 @@ func (p *planner) planReloads(ctx context.Context, r *record) {
 	for _, s := range p.Work.Loads {
 		p.probeSites = true
 		if s.Unit != "" {
-			p.checkUnit(s.Unit, false)
+			p.checkUnit(ctx, s.Unit, false)
 		}
 	}
 }

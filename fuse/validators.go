@@ -26,6 +26,14 @@ const composeConfig = `if docker compose version >/dev/null 2>&1; then docker co
 elif command -v docker-compose >/dev/null; then docker-compose -f %[1]s config -q
 else exit 127; fi`
 
+// verifyMounts also fails for a missing device, of which findmnt only warns
+// although the next boot would stop at it.
+const verifyMounts = `findmnt --verify || exit
+findmnt --fstab --raw --noheadings -o SOURCE,OPTIONS | while read -r source options; do
+	case ,$options, in *,nofail,* | *,noauto,*) continue ;; esac
+	case $source in /dev/*) [ -e "$source" ] || { echo "$source does not exist, and is not marked nofail"; exit 1; } ;; esac
+done`
+
 // planValidators adds a check for each kind of file that the change touches.
 func (p *planner) planValidators(ctx context.Context) {
 	var seen []string
@@ -48,7 +56,7 @@ func (p *planner) planFileValidator(ctx context.Context, s snapshot) {
 	case s.Path == "/etc/sudoers" || paths.Within(s.Path, "/etc/sudoers.d"):
 		p.addValidator(ctx, p.validator("visudo -c"))
 	case s.Path == "/etc/fstab":
-		p.addValidator(ctx, p.validator("findmnt --verify"))
+		p.addValidator(ctx, p.validatorThrough("findmnt --verify", verifyMounts))
 	case paths.IsComposeFile(s.Path) && strings.Count(name, ".") > 1:
 		p.note("Unchecked: compose config of %s, which may be valid only on top of another file.", s.Path)
 	case paths.IsComposeFile(s.Path):
@@ -66,6 +74,15 @@ func (p *planner) planFileValidator(ctx context.Context, s snapshot) {
 func (p *planner) validator(command string) check {
 	program, _, _ := strings.Cut(command, " ")
 	return check{Name: command, Script: p.Work.privileged(command), Needs: program}
+}
+
+// validatorThrough is validator, with a script in place of the bare command if there is one.
+func (p *planner) validatorThrough(command, script string) check {
+	c := p.validator(command)
+	if script != "" {
+		c.Script = p.Work.privileged(shell.Join("sh", "-c", script))
+	}
+	return c
 }
 
 func formatOf(name string) string {

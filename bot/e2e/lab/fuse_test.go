@@ -48,6 +48,32 @@ func TestABadConfigIsPutBackUnaided(t *testing.T) {
 	o.expect("200", "http://shop.test/")
 }
 
+func TestAServiceIsKnownByItsPartsAndItsFiles(t *testing.T) {
+	o := newOperator(t, labtest.Options{}, "")
+	const (
+		units = "/etc/systemd/system/"
+		serve = "[Service]\nExecStart=/bin/sh -c 'grep -q good \"$$0\" && exec sleep infinity' "
+	)
+	// As Debian packages PostgreSQL: an empty unit, with an instance as its part.
+	o.Write(units+"db.service", "[Unit]\nWants=db@main.service\n[Service]\nType=oneshot\nExecStart=/bin/true\nRemainAfterExit=yes\n")
+	o.Write(units+"db@.service", "[Unit]\nPartOf=db.service\n"+serve+"/etc/db/%i.conf\n")
+	o.Write(units+"indexer.service", serve+"/opt/search/settings.ini\n")
+	o.Write("/etc/db/main.conf", "good\n")
+	o.Write("/opt/search/settings.ini", "good\n")
+	o.Run("systemctl daemon-reload; systemctl start db indexer")
+
+	for unit, file := range map[string]string{"db": "/etc/db/main.conf", "indexer": "/opt/search/settings.ini"} {
+		job := o.ask("break "+unit, 0, "", "echo bad >"+file, "systemctl restart "+unit)
+		harness.Contains(t, job.chat, "✗ Failed", "it is failed", "The change was put back: restored "+file)
+		o.Run("systemctl is-active -q db@main; systemctl is-active -q indexer")
+	}
+
+	o.approve("/run echo '/dev/sdx9 /mnt ext4 defaults 0 2' >>/etc/fstab")
+	o.Admin.Wait("✗ Failed", "/dev/sdx9 does not exist", "put back")
+	o.approve("/run echo '/dev/sdx9 /mnt ext4 nofail 0 2' >>/etc/fstab")
+	o.Admin.Wait("✓ Done", "Checked: findmnt --verify")
+}
+
 func TestServicesCrontabsAndRulesAreUndone(t *testing.T) {
 	o := newOperator(t, labtest.Options{Firewall: true}, "")
 	const state = "systemctl is-active shop; systemctl is-enabled shop; crontab -u deploy -l; nft list ruleset; echo end"

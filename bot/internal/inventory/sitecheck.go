@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/pipe-chatops/pipe/sdk/server"
@@ -25,18 +26,21 @@ func (inv *Inventory) SiteCheck() *SiteCheck {
 
 // List returns the address of each site in the settings as they are now.
 func (c *SiteCheck) List(ctx context.Context) ([]string, error) {
-	found, err := c.inventory.Sites(ctx)
+	found := c.inventory.findSites(ctx)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var addresses []string
-	for _, site := range found.Sites {
+	// Settings left behind by a former proxy must not hide the one that serves.
+	for _, site := range slices.Concat(found.sites, found.rivals) {
 		address := schemeOf(site) + "://" + site.Domain
 		if site.Port != standardPort(site.TLS) {
 			address += fmt.Sprintf(":%d", site.Port)
 		}
-		c.listed[address], addresses = site, append(addresses, address)
+		if !slices.Contains(addresses, address) {
+			c.listed[address], addresses = site, append(addresses, address)
+		}
 	}
-	return addresses, err
+	return addresses, nil
 }
 
 // Probe returns the status with which a site that List has named answers.

@@ -23,6 +23,12 @@ const (
 
 // Sites reads the proxies' settings afresh.
 func (inv *Inventory) Sites(ctx context.Context) (server.Sites, error) {
+	return inv.findSites(ctx).result(), nil
+}
+
+func (s *siteFinder) result() server.Sites { return server.Sites{Sites: s.sites, Problems: s.problems} }
+
+func (inv *Inventory) findSites(ctx context.Context) *siteFinder {
 	finder := inv.findSitesInFiles()
 	containers, err := inv.someContainers(ctx)
 	if err != nil {
@@ -32,12 +38,11 @@ func (inv *Inventory) Sites(ctx context.Context) (server.Sites, error) {
 		finder.containerSites(container)
 	}
 	slices.SortFunc(finder.sites, func(a, b server.Site) int { return cmp.Compare(a.Domain, b.Domain) })
-	sites := server.Sites{Sites: finder.sites, Problems: finder.problems}
 
 	inv.sitesMu.Lock()
 	defer inv.sitesMu.Unlock()
-	inv.sites, inv.sitesAt = sites, time.Now()
-	return sites, nil
+	inv.sites, inv.sitesAt = finder.result(), time.Now()
+	return finder
 }
 
 // Served returns the sites as they were at most half a minute ago. Callers
@@ -63,8 +68,10 @@ func (inv *Inventory) Domains(ctx context.Context) []string {
 
 // siteFinder collects sites, and the names of the files that it read for them.
 type siteFinder struct {
-	files    files
-	sites    []server.Site
+	files files
+	sites []server.Site
+	// rivals are the sites whose domain another proxy has too, and is listed for.
+	rivals   []server.Site
 	read     []string
 	problems []string
 }
@@ -103,9 +110,12 @@ func (s *siteFinder) add(site server.Site, names ...string) {
 			i, s.sites = len(s.sites), append(s.sites, server.Site{})
 		}
 		known := &s.sites[i]
-		routes := known.Routes
+		routes, loser := known.Routes, site
 		if known.Domain == "" || site.TLS && !known.TLS {
-			*known, routes = site, nil
+			loser, *known, routes = *known, site, nil
+		}
+		if loser.Domain != "" && loser.Proxy != known.Proxy {
+			s.rivals = append(s.rivals, loser)
 		}
 		for _, route := range site.Routes {
 			if site.TLS == known.TLS && !slices.Contains(routes, route) {

@@ -168,6 +168,14 @@ func TestOnlyServedDomainsAreProbed(t *testing.T) {
 	same(t, m.listenerOf(server.Site{Address: "192.0.2.77"}), nil, "127.0.0.1")
 }
 
+func TestSiteCheckListsADomainForEachProxyThatHasIt(t *testing.T) {
+	m := newMachine(t, map[string]string{
+		"/etc/nginx/nginx.conf": nginxSite("shop.test", "443 ssl"), "/etc/caddy/Caddyfile": "http://shop.test {\n}\n",
+	})
+	sites, err := m.SiteCheck().List(t.Context())
+	same(t, sites, err, []string{"https://shop.test", "http://shop.test"})
+}
+
 func TestSiteCheckRemembersASiteThatLeftTheSettings(t *testing.T) {
 	port, _ := serve(t, 204, time.Time{})
 	m := newMachine(t, map[string]string{"/etc/nginx/nginx.conf": nginxSite("shop.test", fmt.Sprint(port))})
