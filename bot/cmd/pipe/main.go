@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pipe-chatops/pipe/bot/internal/config"
+	_ "github.com/pipe-chatops/pipe/bot/internal/footprint/headstart"
 )
 
 // exitConfig is EX_CONFIG, after which the systemd unit does not restart.

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -33,6 +34,11 @@ func BenchmarkIdle(b *testing.B) {
 func BenchmarkStart(b *testing.B) {
 	p := start(b)
 	reportMedian(b, "first-poll", 31, func(int) time.Duration { return restart(p) })
+	reportMedian(b, "empty-data", 11, func(int) time.Duration {
+		p.Stop()
+		harness.Must(b, os.RemoveAll(p.DataDir))
+		return serve(p)
+	})
 	reportBaseline(b)
 }
 

@@ -43,6 +43,10 @@ func start(b *testing.B) *harness.Pipe {
 // restart returns the time from starting the process to its first poll.
 func restart(p *harness.Pipe) time.Duration {
 	p.Stop()
+	return serve(p)
+}
+
+func serve(p *harness.Pipe) time.Duration {
 	polled := make(chan time.Time, 1)
 	p.Telegram.FailWith(func(method string) chattest.Fault {
 		if method == "getUpdates" && len(polled) == 0 {

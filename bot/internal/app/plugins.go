@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/pipe-chatops/pipe/bot/internal/action"
+	"github.com/pipe-chatops/pipe/bot/internal/chat"
 	"github.com/pipe-chatops/pipe/bot/internal/config"
 	"github.com/pipe-chatops/pipe/bot/internal/gate/executor"
 	"github.com/pipe-chatops/pipe/bot/internal/pluginhost"
@@ -57,7 +58,9 @@ func (a *App) wirePlugins(ctx context.Context) error {
 	a.tools = append(a.tools, func() []action.Tool { return a.plugins.Tools(ctx) })
 	a.commands = append(a.commands, a.plugins.Commands)
 	a.services = append(a.services, func(ctx context.Context) error {
-		a.plugins.Run(ctx, a.backgroundSession)
+		if chat.Sleep(ctx, chat.ConnectFirst) {
+			a.plugins.Run(ctx, a.backgroundSession)
+		}
 		return nil
 	})
 	installed, err := a.plugins.Installed(ctx)
@@ -69,13 +72,17 @@ func (a *App) wirePlugins(ctx context.Context) error {
 	return err
 }
 
-// takenNames lists the tools and commands that have been wired so far.
-func (a *App) takenNames(ctx context.Context) pluginhost.Names {
-	names := pluginhost.Names{Tools: []string{"load_tools"}, Commands: a.router.CommandNames(ctx)}
-	for _, tool := range a.allTools() {
-		names.Tools = append(names.Tools, tool.Spec().Name)
+// takenNames lists the tools and commands that have been wired so far. The
+// tools' schemas take milliseconds to derive, so their names come later.
+func (a *App) takenNames(ctx context.Context) func() pluginhost.Names {
+	tools, commands := a.allTools(), a.router.CommandNames(ctx)
+	return func() pluginhost.Names {
+		names := pluginhost.Names{Tools: []string{"load_tools"}, Commands: commands}
+		for _, tool := range tools {
+			names.Tools = append(names.Tools, tool.Spec().Name)
+		}
+		return names
 	}
-	return names
 }
 
 // backgroundSession is for work that no person started. It can only read.

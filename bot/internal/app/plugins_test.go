@@ -31,7 +31,7 @@ func TestEveryToolAndCommandIsReserved(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer a.Close()
-	taken, reserved := a.takenNames(t.Context()), pluginhost.ReservedNames()
+	taken, reserved := a.takenNames(t.Context())(), pluginhost.ReservedNames()
 	if !slices.Contains(taken.Tools, "read_file") || !slices.Contains(taken.Commands, "swap") {
 		t.Fatalf("not everything is wired: %v", taken)
 	}

@@ -32,8 +32,9 @@ type Config struct {
 	// Settings returns a plugin's table as a JSON object.
 	Settings func(plugin string) (table json.RawMessage, enabled bool)
 	Sandbox  *sandbox.Sandbox
-	Taken    Names
-	Log      *slog.Logger
+	// Taken may be nil. It is called once, and not before it is needed.
+	Taken func() Names
+	Log   *slog.Logger
 
 	// The rest is needed only to call plugins, not to add or list them.
 
@@ -75,6 +76,10 @@ func New(config Config) *Host {
 	if config.Location == nil {
 		config.Location = time.Local
 	}
+	if config.Taken == nil {
+		config.Taken = func() Names { return Names{} }
+	}
+	config.Taken = sync.OnceValue(config.Taken)
 	return &Host{config: config, current: map[string]*process{}, live: map[*process]bool{}, rounds: map[jobKey]error{}}
 }
 

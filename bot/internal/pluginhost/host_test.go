@@ -62,7 +62,7 @@ func TestRemovingTakesEffectAtOnce(t *testing.T) {
 
 func TestExamineRefuses(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, func(c *Config) { c.Taken.Commands = []string{"late_now"} })
+	f := newFixture(t, func(c *Config) { c.Taken = func() Names { return Names{Commands: []string{"late_now"}} } })
 	text := filepath.Join(f.dir, "notes.txt")
 	must(t, os.WriteFile(text, []byte("hello"), 0o644))
 	impostor := filepath.Join(f.dir, "patch")

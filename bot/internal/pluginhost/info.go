@@ -76,12 +76,12 @@ func (h *Host) problems(p *plugin) []string {
 		}
 	}
 	for _, t := range p.manifest.GetTools() {
-		if h.config.Taken.tool(t.GetName()) {
+		if h.config.Taken().tool(t.GetName()) {
 			report("Its tool %s is left out, since Pipe has one of that name.", t.GetName())
 		}
 	}
 	for _, c := range p.manifest.GetCommands() {
-		if h.config.Taken.command(c.GetName()) {
+		if h.config.Taken().command(c.GetName()) {
 			report("Its command /%s is left out, since Pipe has one of that name.", c.GetName())
 		}
 	}

@@ -59,10 +59,10 @@ func (h *Host) checkNames(m *wire.Manifest, others []*plugin) error {
 		}
 	}
 	reserved := ReservedNames()
-	for _, name := range slices.Concat(reserved.Tools, h.config.Taken.Tools) {
+	for _, name := range slices.Concat(reserved.Tools, h.config.Taken().Tools) {
 		owners["tool "+name] = "Pipe"
 	}
-	for _, name := range slices.Concat(reserved.Commands, h.config.Taken.Commands) {
+	for _, name := range slices.Concat(reserved.Commands, h.config.Taken().Commands) {
 		owners["command /"+name] = "Pipe"
 	}
 	var wanted []string

@@ -17,7 +17,7 @@ import (
 // or updated bundled plugin describes itself, and so do Commands and Sections.
 func (h *Host) Tools(ctx context.Context) []action.Tool {
 	var tools []action.Tool
-	taken := slices.Clone(h.config.Taken.Tools)
+	taken := slices.Clone(h.config.Taken().Tools)
 	for _, p := range h.usable(ctx) {
 		for _, t := range p.manifest.GetTools() {
 			if slices.Contains(taken, t.GetName()) {
@@ -51,7 +51,7 @@ func (t *tool) Call(ctx context.Context, from action.Call) (action.Reply, error)
 // Commands lists the slash commands of the plugins installed now.
 func (h *Host) Commands(ctx context.Context) []action.SlashCommand {
 	var commands []action.SlashCommand
-	taken := slices.Clone(h.config.Taken.Commands)
+	taken := slices.Clone(h.config.Taken().Commands)
 	for _, p := range h.usable(ctx) {
 		for _, c := range p.manifest.GetCommands() {
 			if !slices.Contains(taken, c.GetName()) {

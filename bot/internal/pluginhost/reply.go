@@ -95,7 +95,7 @@ func (c *call) buttons(encoded []*wire.Button) []action.Button {
 		name, _, _ := strings.Cut(command, " ")
 		own := slices.ContainsFunc(c.plugin.manifest.GetCommands(), func(c *wire.Command) bool { return c.GetName() == name })
 		label := c.line(b.GetLabel(), maxLabel)
-		if label == "" || name == "" || len(command) > maxCommand || !c.plugin.bundled && (!own || c.host.config.Taken.command(name)) {
+		if label == "" || name == "" || len(command) > maxCommand || !c.plugin.bundled && (!own || c.host.config.Taken().command(name)) {
 			c.host.config.Log.Warn("a plugin's button was dropped", "plugin", c.plugin.name, "command", oneLine(name, maxLabel))
 			continue
 		}

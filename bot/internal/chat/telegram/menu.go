@@ -39,6 +39,9 @@ func (r *receiver) keepMenus(ctx context.Context) {
 			shown[scope] = commands
 		}
 	}
+	if !chat.Sleep(ctx, chat.ConnectFirst) {
+		return
+	}
 	for _, person := range r.config.People {
 		if id, err := strconv.ParseInt(person, 10, 64); err == nil {
 			update(menuScope{id, id})
