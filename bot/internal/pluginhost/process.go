@@ -36,8 +36,6 @@ type launchSpec struct {
 	diskMB int32
 }
 
-func (s launchSpec) diskLimit() int64 { return int64(s.diskMB) << 20 }
-
 // process is one run of a plugin's binary.
 type process struct {
 	spec launchSpec
@@ -90,7 +88,7 @@ func (p *process) launch(box *sandbox.Sandbox) (cleanUp func(), err error) {
 	if p.dirs, err = makeDirs(p.spec); err != nil {
 		return cleanUp, err
 	}
-	if quota.Exceeds(p.spec.diskLimit(), p.dirs.state, p.dirs.temp) {
+	if p.exceedsDisk() {
 		return cleanUp, fmt.Errorf("it %s", p.overLimit())
 	}
 	go p.watchDisk()
@@ -128,9 +126,13 @@ func (p *process) launch(box *sandbox.Sandbox) (cleanUp func(), err error) {
 	return cleanUp, err
 }
 
+func (p *process) exceedsDisk() bool {
+	return quota.Exceeds(int64(p.spec.diskMB)<<20, p.dirs.state, p.dirs.temp)
+}
+
 // watchDisk lasts as long as the process.
 func (p *process) watchDisk() {
-	if quota.Await(p.life, p.spec.diskLimit(), p.dirs.state, p.dirs.temp) {
+	if quota.Await(p.life, p.exceedsDisk) {
 		p.overfull.Store(true)
 		p.stop()
 	}

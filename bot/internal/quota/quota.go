@@ -36,15 +36,15 @@ func Exceeds(limit int64, dirs ...string) bool {
 	return false
 }
 
-// Await reports true once the directories exceed the limit, and false if ctx ends first.
-func Await(ctx context.Context, limit int64, dirs ...string) bool {
+// Await reports true once exceeded does, and false if ctx ends first.
+func Await(ctx context.Context, exceeded func() bool) bool {
 	for {
 		select {
 		case <-ctx.Done():
 			return false
 		case <-time.After(lookEvery):
 		}
-		if Exceeds(limit, dirs...) {
+		if exceeded() {
 			return true
 		}
 	}

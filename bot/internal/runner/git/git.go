@@ -87,20 +87,21 @@ func (c Cloner) sweep(parent string) {
 // download runs git, and stops it once dir has grown by more than the limit from its former size.
 func (c Cloner) download(ctx context.Context, dir string, former int64, args ...string) error {
 	tooBig := fmt.Errorf("The repository is larger than %d MB, so it was not kept. Raise workshop.clone_max_mb to allow it.", c.MaxMB)
-	limit := former + int64(c.MaxMB)<<20
+	// A project may hold directories that are closed to Pipe, and git adds nothing to those.
+	exceeds := func() bool { return quota.Size(dir)-former > int64(c.MaxMB)<<20 }
 	ctx, cancel := context.WithCancelCause(ctx)
 	var watcher sync.WaitGroup
 	defer watcher.Wait()
 	defer cancel(nil)
 	watcher.Go(func() {
-		if quota.Await(ctx, limit, dir) {
+		if quota.Await(ctx, exceeds) {
 			cancel(tooBig)
 		}
 	})
 	if _, err := c.git(ctx, dir, args...); err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
-	if quota.Exceeds(limit, dir) {
+	if exceeds() {
 		return tooBig
 	}
 	return nil

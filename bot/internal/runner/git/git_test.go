@@ -124,6 +124,20 @@ func TestAnUpdateLosesNoLocalWork(t *testing.T) {
 	f.want(f.update(), "commits of its own")
 }
 
+func TestAnUpdatePassesOverWhatItCannotMeasure(t *testing.T) {
+	f := newFixture(t)
+	f.Commit("app", map[string]string{"file": "1"})
+	f.want(f.clone("app"), "")
+	// Like a container's private data directory, but closed to root too.
+	project, err := os.OpenRoot(f.dir)
+	f.want(err, "")
+	defer project.Close()
+	f.want(project.MkdirAll(strings.Repeat(strings.Repeat("d", 200)+"/", 25), 0o700), "")
+	f.Commit("app", map[string]string{"file": "2"})
+	f.want(f.update(), "")
+	f.holds("file", "2")
+}
+
 func TestAnUpdateObeysNothingThatTheProjectPlanted(t *testing.T) {
 	f := newFixture(t)
 	f.Commit("app", map[string]string{"file": "1"})
