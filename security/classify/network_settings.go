@@ -34,6 +34,14 @@ func (c *call) changesNetwork(onlyRouting bool) {
 	c.effects().Network = true
 }
 
+// route has two words that look like clusters of its options, and are not.
+func route(c *call) {
+	if anyListed("add del delete", c.args) {
+		c.args = slices.DeleteFunc(slices.Clone(c.args), func(arg string) bool { return listed("-net -host", arg) })
+	}
+	routingVerbs("-n -e -v -4 -6 -A=", "$", "add del delete").judge(c)
+}
+
 func netplan(c *call) {
 	if at(c.args, 0) == "get" {
 		c.ask(ReasonSecret) // Wi-Fi passwords and WireGuard keys

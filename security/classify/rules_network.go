@@ -17,7 +17,7 @@ func networkRules() family {
 		"tc":                   networkVerbs("-s -d -j -p -g -r", "*:$ *:show *:list *:ls"),
 		"brctl":                networkVerbs("", "show showmacs showstp"),
 		"ifconfig":             routingVerbs("-a -s -v", "$ *:$", "*:up:$ *:down:$ *:mtu:*:$"),
-		"route":                routingVerbs("-n -e -v -4 -6 -A= -net -host"+oneDash, "$", "add del delete"),
+		"route":                {judge: route, profile: ProfileQuery},
 		"arp":                  networkVerbs("-a -n -e -v -i=", "$ *:$"),
 		"ethtool":              networkVerbs("-i|--driver -S|--statistics -k|--show-features -g|--show-ring -a|--show-pause -c|--show-coalesce -l|--show-channels -m|--module-info -P -T", "*:$"),
 		"networkctl":           networkVerbs("--no-pager --no-legend -a|--all -l|--full -s -n|--lines= --json=", "$ list status lldp"),
