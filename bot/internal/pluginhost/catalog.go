@@ -82,18 +82,6 @@ func (h *Host) plugins(ctx context.Context) ([]*plugin, error) {
 	return all, nil
 }
 
-// Installed names the bundled plugins and the added ones. It starts none.
-func (h *Host) Installed(ctx context.Context) ([]string, error) {
-	records, err := h.records(ctx)
-	names := bundledNames()
-	for _, r := range records {
-		if !r.bundled {
-			names = append(names, r.name)
-		}
-	}
-	return names, err
-}
-
 func (h *Host) configure(r record) *plugin {
 	table, enabled := h.config.Settings(r.name)
 	return &plugin{record: r, settings: parseSettings(table), enabled: enabled}

@@ -73,6 +73,21 @@ func (h *Host) records(ctx context.Context) ([]record, error) {
 	return records, nil
 }
 
+// Installed names the bundled plugins and the added ones. It reads no manifest and starts nothing.
+func (h *Host) Installed(ctx context.Context) ([]string, error) {
+	names := bundledNames()
+	err := h.config.DB.Rows(ctx, func(rows *sql.Rows) error {
+		var name string
+		err := rows.Scan(&name)
+		names = append(names, name)
+		return err
+	}, `SELECT name FROM plugins WHERE NOT bundled ORDER BY id`)
+	if err != nil {
+		return nil, fmt.Errorf("read the list of plugins: %w", err)
+	}
+	return names, nil
+}
+
 // save inserts or replaces the record, and sets its id.
 func (h *Host) save(ctx context.Context, r *record) error {
 	manifest, err := proto.Marshal(r.manifest)
