@@ -70,8 +70,11 @@ func serverNamed(unit string) server {
 	}
 	roots := irregularRoots(template)
 	for _, name := range []string{template, strings.TrimSuffix(template, "-server"), strings.TrimSuffix(template, "d")} {
-		if name != "" {
-			roots = appendNew(appendNew(appendNew(roots, "/etc/"+name), "/etc/"+name+".conf"), "/etc/default/"+name)
+		if name == "" {
+			continue
+		}
+		for _, root := range []string{"/etc/" + name, "/etc/" + name + ".conf", "/etc/default/" + name} {
+			roots = appendNew(roots, root)
 		}
 	}
 	return server{units: []string{unit}, roots: roots}

@@ -61,7 +61,7 @@ func (p *planner) running(ctx context.Context, server server) (service, bool) {
 // planServerConfig covers a change to a known server's files.
 func (p *planner) planServerConfig(ctx context.Context, server server) {
 	if server.validator != "" {
-		p.addValidator(ctx, p.validatorThrough(server.validator, server.script))
+		p.addValidator(ctx, p.validator(server.validator, server.script))
 	}
 	p.probeSites = p.probeSites || server.web
 	if server.gatekeeper {
@@ -97,7 +97,7 @@ func mayRepair(e classify.Effects) bool {
 
 func (p *planner) planLoad(ctx context.Context, op classify.ServiceOp, unit string, server server, blocks bool) {
 	if server.validator != "" {
-		validator := p.validatorThrough(server.validator, server.script)
+		validator := p.validator(server.validator, server.script)
 		validator.Blocks, validator.OnlyBefore = blocks, blocks
 		p.addValidator(ctx, validator)
 	}

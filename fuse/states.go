@@ -130,7 +130,7 @@ func (h holder) unit(ctx context.Context, s state) ([]command, error) {
 	if s.Kind == unitEnablement {
 		property = "UnitFileState"
 	}
-	value, err := h.machine.output(ctx, shell.Join("systemctl", "show", "--value", "-p", property, "--", s.Subject), nil)
+	value, err := h.machine.unitProperties(ctx, s.Subject, property)
 	if err != nil {
 		return nil, err
 	}

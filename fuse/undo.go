@@ -125,8 +125,11 @@ func (p *planner) planRestores(ctx context.Context, r *record) ([]snapshot, erro
 
 // isGone reports whether a directory is missing, and not among the backups either.
 func (p *planner) isGone(ctx context.Context, dir string, backups []snapshot) bool {
+	if slices.ContainsFunc(backups, func(s snapshot) bool { return s.Path == dir }) {
+		return false
+	}
 	info, err := p.machine.files.Stat(ctx, dir)
-	return err == nil && info.Kind == files.Absent && !slices.ContainsFunc(backups, func(s snapshot) bool { return s.Path == dir })
+	return err == nil && info.Kind == files.Absent
 }
 
 func (p *planner) planInverseStates(ctx context.Context, r *record) {

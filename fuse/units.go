@@ -19,9 +19,13 @@ func (m Machine) unitWanted(ctx context.Context, unit string) bool {
 	return slices.Contains([]string{"active", "activating", "reloading", "failed"}, strings.TrimSpace(out.Text))
 }
 
+func (m Machine) unitProperties(ctx context.Context, unit, properties string) (string, error) {
+	return m.output(ctx, shell.Join("systemctl", "show", "--value", "-p", properties, "--", unit), nil)
+}
+
 // unitWords returns the words of a unit's properties, and none if systemd does not answer.
 func (m Machine) unitWords(ctx context.Context, unit, properties string) []string {
-	text, _ := m.output(ctx, shell.Join("systemctl", "show", "--value", "-p", properties, "--", unit), nil)
+	text, _ := m.unitProperties(ctx, unit, properties)
 	return strings.Fields(text)
 }
 

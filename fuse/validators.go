@@ -54,9 +54,9 @@ func (p *planner) planFileValidator(ctx context.Context, s snapshot) {
 	name := path.Base(s.Path)
 	switch {
 	case s.Path == "/etc/sudoers" || paths.Within(s.Path, "/etc/sudoers.d"):
-		p.addValidator(ctx, p.validator("visudo -c"))
+		p.addValidator(ctx, p.validator("visudo -c", ""))
 	case s.Path == "/etc/fstab":
-		p.addValidator(ctx, p.validatorThrough("findmnt --verify", verifyMounts))
+		p.addValidator(ctx, p.validator("findmnt --verify", verifyMounts))
 	case paths.IsComposeFile(s.Path) && strings.Count(name, ".") > 1:
 		p.note("Unchecked: compose config of %s, which may be valid only on top of another file.", s.Path)
 	case paths.IsComposeFile(s.Path):
@@ -70,19 +70,15 @@ func (p *planner) planFileValidator(ctx context.Context, s snapshot) {
 	}
 }
 
-// validator returns the check that runs a fixed command.
-func (p *planner) validator(command string) check {
+// validator returns the check that runs a fixed command or, under that
+// command's name, a script that is not empty.
+func (p *planner) validator(command, script string) check {
 	program, _, _ := strings.Cut(command, " ")
-	return check{Name: command, Script: p.Work.privileged(command), Needs: program}
-}
-
-// validatorThrough is validator, with a script in place of the bare command if there is one.
-func (p *planner) validatorThrough(command, script string) check {
-	c := p.validator(command)
+	run := command
 	if script != "" {
-		c.Script = p.Work.privileged(shell.Join("sh", "-c", script))
+		run = shell.Join("sh", "-c", script)
 	}
-	return c
+	return check{Name: command, Script: p.Work.privileged(run), Needs: program}
 }
 
 func formatOf(name string) string {

@@ -40,24 +40,25 @@ func TestOneDaemonForEachDataDirectory(t *testing.T) {
 	}
 }
 
-func TestAConfigMistakeIsExplained(t *testing.T) {
-	t.Parallel()
-	p := harness.New(t, harness.Options{NoModel: true, NoTelegram: true, Config: "[security]\nautonmy = false"})
+// refusesToStart requires the exit code of a config mistake, and a message with its line and the texts.
+func refusesToStart(t *testing.T, config, line string, texts ...string) {
+	t.Helper()
+	p := harness.New(t, harness.Options{NoModel: true, NoTelegram: true, Config: config})
 	_, stderr, err := p.Run("", "serve")
 	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 78 {
 		t.Errorf("ended with %v", err)
 	}
-	harness.Contains(t, stderr, p.ConfigFile+":3", "autonmy", "autonomy")
+	harness.Contains(t, stderr, append(texts, p.ConfigFile+line)...)
+}
+
+func TestAConfigMistakeIsExplained(t *testing.T) {
+	t.Parallel()
+	refusesToStart(t, "[security]\nautonmy = false", ":3", "autonmy", "autonomy")
 }
 
 func TestAMisspelledPluginIsNotLeftOn(t *testing.T) {
 	t.Parallel()
-	p := harness.New(t, harness.Options{NoModel: true, NoTelegram: true, Config: "[plugins.web_search]\nenabled = false"})
-	_, stderr, err := p.Run("", "serve")
-	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 78 {
-		t.Errorf("ended with %v", err)
-	}
-	harness.Contains(t, stderr, p.ConfigFile+":2", "did you mean plugins.websearch?")
+	refusesToStart(t, "[plugins.web_search]\nenabled = false", ":2", "did you mean plugins.websearch?")
 
 	early := harness.New(t, harness.Options{NoModel: true, NoTelegram: true, Config: "[plugins.batch]\nsize = 3"})
 	stdout, _, err := early.Run("/help\n")

@@ -65,11 +65,11 @@ func (j *judge) recordWrite(p place, c change) {
 			last, repeated = &e.Writes[i], repeated || reflect.DeepEqual(earlier, w)
 		}
 	}
-	// A loop repeats its writes, and how often each applies is not known.
-	if repeated && (builds || !reflect.DeepEqual(*last, w)) {
-		last.Edit, last.Removed = nil, false
-	}
 	if repeated {
+		// A loop repeats its writes, and how often each applies is not known.
+		if builds || !reflect.DeepEqual(*last, w) {
+			last.Edit, last.Removed = nil, false
+		}
 		return
 	}
 	if last != nil && j.alternatives > 0 {
